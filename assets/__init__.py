@@ -1,0 +1,1 @@
+"""Geometry: procedural garments and hangers, and users' own meshes."""

@@ -1,0 +1,1 @@
+"""The cloth simulator and its Gymnasium environments."""

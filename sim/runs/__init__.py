@@ -1,0 +1,1 @@
+"""Run folders: their config, summary, statistics and report."""

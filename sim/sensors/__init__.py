@@ -1,0 +1,1 @@
+"""Cameras and rays, computed in kernels with no display."""

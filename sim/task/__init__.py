@@ -1,0 +1,1 @@
+"""What simulation and hardware share: workcells, cameras, primitives, envs and episodes."""
