@@ -1,0 +1,32 @@
+# Each target works as the first command on a machine with git, make and some Python 3.
+
+# `uv run` only adds packages, so one target never uninstalls what another needs.
+RUN = .tools/uv run --locked
+
+.PHONY: generate test format uv
+
+# More flags: make generate ARGS="--out runs/second --seed 1"
+generate: uv
+	$(RUN) --no-dev python -m sim.generate --garments 144 $(ARGS)
+
+test: uv
+	$(RUN) --all-extras ruff check .
+	$(RUN) --all-extras ruff format --check .
+	$(RUN) --all-extras mypy
+	$(RUN) --all-extras lint-imports
+	$(RUN) --all-extras pytest -n 2 $(ARGS)
+
+format: uv
+	$(RUN) ruff check --fix-only .
+	$(RUN) ruff format .
+
+# Python starts in / and reads the script from stdin: near .python-version, a pyenv shim would
+# look for a version that may not be installed.
+uv:
+	@project=$$(pwd); cd /; \
+	for python in python3 python /usr/bin/python3; do \
+		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 6))' 2>/dev/null; then \
+			exec $$python - "$$project" < "$$project/scripts/get_uv.py"; \
+		fi; \
+	done; \
+	echo "Found no Python 3.6 or newer. Install one, then run make again." >&2; exit 1
