@@ -1,0 +1,1 @@
+"""Seeded garments and hangers, any number of them."""
