@@ -5,19 +5,20 @@ This runs before anything is installed, so it keeps to the standard library of P
 
 import hashlib
 import io
-import json
 import platform
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import urllib.parse
 import urllib.request
 import zipfile
 from pathlib import Path
 
 OLDEST_VERSION = (0, 9)
 FETCHED_VERSION = "0.14.0"
+INDEX = "https://pypi.org/simple/uv/"
 
 
 def works(uv: Path, project: Path) -> bool:
@@ -40,14 +41,14 @@ def fetch_with_pip(destination: Path) -> bool:
 def fetch_without_pip() -> bytes:
     """Download this machine's wheel from PyPI. The musl builds are static and suit any Linux."""
     system = "macosx" if sys.platform == "darwin" else "musllinux"
-    pattern = re.compile(system + r"_\d+_\d+_" + re.escape(platform.machine()))
-    with urllib.request.urlopen(f"https://pypi.org/pypi/uv/{FETCHED_VERSION}/json", None, 60) as f:
-        files = [file for file in json.load(f)["urls"] if pattern.search(file["filename"])]
-    if not files:
+    name = rf"uv-{re.escape(FETCHED_VERSION)}-[\w.-]*{system}_\d+_\d+_{platform.machine()}[\w.]*"
+    with urllib.request.urlopen(INDEX, timeout=60) as page:
+        link = re.search(rf'href="([^"]*{name})#sha256=(\w+)"', page.read().decode())
+    if link is None:
         raise OSError("PyPI has no build for " + platform.platform())
-    with urllib.request.urlopen(files[0]["url"], None, 60) as f:
-        wheel = f.read()
-    if hashlib.sha256(wheel).hexdigest() != files[0]["digests"]["sha256"]:
+    with urllib.request.urlopen(urllib.parse.urljoin(INDEX, link[1]), timeout=60) as download:
+        wheel = download.read()
+    if hashlib.sha256(wheel).hexdigest() != link[2]:
         raise OSError("the download does not match its checksum")
     return wheel
 
