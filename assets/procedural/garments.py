@@ -18,7 +18,8 @@ DEFAULT_EDGE_LENGTH = 0.02
 EDGE_LENGTH_LIMITS = (0.006, 0.045)
 
 # Cloth areas [m^2] that give 2,000 to 2,800 vertices at the default edge length, with a margin.
-_NOMINAL_AREAS = (0.71, 0.92)
+_NOMINAL_AREAS = (0.72, 0.93)
+_FEWEST_CUFF_EDGES = 1.6  # Rounds to two; with one, front and back would be the same edge.
 
 
 def make_garment(index: int, *, seed: int = 0, edge_length: float = DEFAULT_EDGE_LENGTH) -> Garment:
@@ -48,6 +49,12 @@ def build_garment(
     pattern = draw_pattern(shape)
     area = _cloth_area(pattern)
     edge_length *= np.sqrt(area / np.clip(area, *_NOMINAL_AREAS))
+    cuff_width = abs(pattern.cuff[-1] - pattern.cuff[0])
+    if cuff_width < _FEWEST_CUFF_EDGES * edge_length:
+        raise InputError(
+            f"The cuffs of {name} are {cuff_width:.3f} m wide, too narrow to stay open with edges "
+            f"of {edge_length:.3f} m. Use shorter edges or a larger cuff_taper."
+        )
 
     half = _sew_half(pattern, edge_length)
     right = inflate(half.flat, half.faces, half.side, shape.depth, edge_length)
@@ -104,7 +111,7 @@ def _sew_half(pattern: Pattern, edge_length: float) -> _SewnHalf:
     unshared = np.ones(len(back), bool)
     unshared[seam] = False
     back_ids = np.where(unshared, len(front) + np.cumsum(unshared) - 1, np.arange(len(back)))
-    side = np.repeat([1, -1], [len(front), unshared.sum()])
+    side = np.repeat([1, -1], [len(front), len(back) - len(seam)])
     side[seam] = 0
 
     hem, cuff = np.arange(hem_corner, -1, -1), np.arange(cuff_bottom, cuff_top + 1)

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
+from scipy.spatial import KDTree
 
-_ITERATIONS = 12
+_ITERATIONS = 16
 _HOLD_LENGTH = 0.03
 """Over distances shorter than this [m], the heights give way to the edge lengths."""
-_SMOOTHING = 0.0
 
 
 def inflate(
@@ -46,8 +46,9 @@ def inflate(
 
 
 def _height(flat: np.ndarray, on_seam: np.ndarray, radius: float) -> np.ndarray:
-    seam = flat[on_seam]
-    distance = np.abs(flat[:, None] - seam).min(axis=1)
+    """Leaves the seams vertically, so that they are round, and levels off at `radius` [m]."""
+    points = np.column_stack([flat.real, flat.imag])
+    distance = KDTree(points[on_seam]).query(points)[0]
     return radius * np.tanh(distance / radius)
 
 
@@ -62,4 +63,4 @@ def _edge_differences(faces: np.ndarray, count: int) -> sparse.csr_array:
 
 def _factorize(laplacian: sparse.csr_array, diagonal: np.ndarray) -> SuperLU:
     matrix = (laplacian + sparse.diags_array(diagonal, dtype=float)).tocsc()
-    return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True})
+    return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=1)

@@ -26,9 +26,9 @@ _OPENING_DEPTHS: dict[Neckline, tuple[float, float]] = {
 }
 _SLIT_DEPTH = 0.042
 _SLIT_HALF_WIDTH = 0.015  # Keeps the slit's two sides out of contact at rest.
-_CORNER_ROUNDING = 0.045
+_CORNER_ROUNDING = 0.055
 _SLEEVELESS_SHARE = 0.1
-_SHORTEST_SLEEVE = 0.05
+_SHORTEST_SLEEVE = 0.06
 
 LIMITS = {
     "neck_width": (0.11, 0.22),
@@ -104,7 +104,7 @@ def sample_shape(rng: np.random.Generator) -> GarmentShape:
     sleeveless = rng.uniform() < _SLEEVELESS_SHARE
     return GarmentShape(
         neckline=neckline,
-        neck_width=rng.uniform(0.13, 0.18),
+        neck_width=rng.uniform(0.135, 0.185),
         opening_depth=rng.uniform(*_OPENING_DEPTHS[neckline]),
         back_neck_depth=rng.uniform(0.015, 0.03),
         shoulder_width=rng.uniform(0.41, 0.48),

@@ -6,9 +6,12 @@ The worst triangle sets an explicit solver's time step, so it is the worst that 
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
+from assets.errors import InputError
+
 _ROW_HEIGHT = np.sqrt(3) / 2
 _GOLDEN = (np.sqrt(5) - 1) / 2
 _ATTEMPTS = 8
+_LEAST_QUALITY = 0.7
 
 
 def divide_curve(curve: np.ndarray, edge_length: float) -> np.ndarray:
@@ -25,9 +28,12 @@ def triangulate(outline: np.ndarray, edge_length: float) -> tuple[np.ndarray, np
     Returns the points (N,), which start with `outline`, and anticlockwise faces (F, 3).
     """
     rim = outline / edge_length
+    seeded = np.concatenate([rim, _corner_points(rim)])
     attempts = []
     for attempt in range(_ATTEMPTS):
-        points = _spread(np.concatenate([rim, _lattice_inside(rim, attempt)]), len(rim))
+        lattice = _lattice_inside(rim, attempt)
+        clear = (np.abs(lattice[:, None] - seeded[len(rim) :]) > 0.8).all(axis=1)
+        points = _spread(np.concatenate([seeded, lattice[clear]]), len(rim))
         faces = _delaunay_inside(points, len(rim))
         if len(faces) != 2 * len(points) - len(rim) - 2:  # Euler: a side of the polygon was lost.
             continue
@@ -35,8 +41,20 @@ def triangulate(outline: np.ndarray, edge_length: float) -> tuple[np.ndarray, np
         attempts.append((_worst_quality(points, faces), points, faces))
         if attempts[-1][0] >= 1.0:
             break
+    if not any(quality >= _LEAST_QUALITY for quality, _, _ in attempts):
+        raise InputError(
+            f"Part of the pattern is too narrow for {edge_length:.3f} m edges. Use shorter ones."
+        )
     _, points, faces = max(attempts, key=lambda scored: scored[0])
     return np.concatenate([outline, edge_length * points[len(rim) :]]), faces
+
+
+def _corner_points(rim: np.ndarray) -> np.ndarray:
+    """A point inside each roughly square corner, where a lone triangle would have a long side."""
+    ahead, behind = np.roll(rim, -1) - rim, np.roll(rim, 1) - rim
+    angle = np.angle(behind / ahead)
+    square = (angle > np.radians(60)) & (angle < np.radians(130)) & (np.abs(ahead - behind) > 1.3)
+    return (rim + 0.9 * np.sign(ahead) * np.exp(0.5j * angle))[square]
 
 
 def _lattice_inside(rim: np.ndarray, attempt: int) -> np.ndarray:
@@ -56,7 +74,7 @@ def _lattice_inside(rim: np.ndarray, attempt: int) -> np.ndarray:
 
     lattice = (x + 1j * y)[inside]
     fence = KDTree(_as_xy(np.concatenate([rim, (start + end) / 2])))
-    return lattice[np.isinf(fence.query(_as_xy(lattice), distance_upper_bound=0.52)[0])]
+    return lattice[np.isinf(fence.query(_as_xy(lattice), distance_upper_bound=0.58)[0])]
 
 
 def _spread(points: np.ndarray, fixed: int) -> np.ndarray:
@@ -64,7 +82,7 @@ def _spread(points: np.ndarray, fixed: int) -> np.ndarray:
     first, second = KDTree(_as_xy(points)).query_pairs(1.6, output_type="ndarray").T
     for _ in range(12):
         gap = points[second] - points[first]
-        push = 0.3 * np.maximum(1.12 / np.abs(gap) - 1, 0.0) * gap
+        push = 0.45 * np.maximum(1.12 / np.abs(gap) - 1, 0.0) * gap
         move = np.zeros_like(points)
         np.add.at(move, second, push)
         np.subtract.at(move, first, push)
@@ -84,20 +102,20 @@ def _even_out(points: np.ndarray, faces: np.ndarray, fixed: int) -> np.ndarray:
     corners = np.ascontiguousarray(faces.T)
     for _ in range(12):
         along, length, altitude = _measure(points, corners)
-        lift = 1j * along * np.maximum(0.76 - altitude, 0.0)
-        stretch = 0.5 * along * (np.clip(length, 0.88, 1.14) - length)
+        lift = 1j * along * np.maximum(0.7 - altitude, 0.0)
+        stretch = 0.5 * along * (np.clip(length, 0.8, 1.24) - length)
         push = lift - 0.5 * (lift[[1, 2, 0]] + lift[[2, 0, 1]])
         push += stretch[[1, 2, 0]] - stretch[[2, 0, 1]]
         move = np.zeros_like(points)
         np.add.at(move, corners.ravel(), push.ravel())
-        points[fixed:] += 0.3 * move[fixed:]
+        points[fixed:] += 0.4 * move[fixed:]
     return points
 
 
 def _worst_quality(points: np.ndarray, faces: np.ndarray) -> float:
     """At least 1 if every altitude and edge is good enough to stop trying."""
     _, length, altitude = _measure(points, faces.T)
-    return min(altitude.min() / 0.61, length.min() / 0.74, 1.36 / length.max())
+    return min(altitude.min() / 0.59, length.min() / 0.73, 1.36 / length.max())
 
 
 def _measure(points: np.ndarray, corners: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
