@@ -1,0 +1,27 @@
+"""Turns a config dataclass and a function into a command."""
+
+import signal
+import sys
+from collections.abc import Callable, Sequence
+
+import tyro
+
+from assets.errors import InputError
+
+
+def run_command[Config](
+    config_class: type[Config], main: Callable[[Config], object], args: Sequence[str] | None = None
+) -> None:
+    """Call `main` with the config that the command line, or `args`, describes.
+
+    Bad input exits with status 2: tyro reports what the config refuses like any bad flag, and an
+    InputError from `main` takes one line. Any other error is a bug and keeps its traceback.
+    """
+    try:
+        main(tyro.cli(config_class, args=args))
+    except InputError as error:
+        print("error:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(2)
+    except KeyboardInterrupt:
+        print("\nStopped. Repeat the same command to resume.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
