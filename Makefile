@@ -2,6 +2,7 @@
 
 # `uv run` only adds packages, so one target never uninstalls what another needs.
 RUN = .tools/uv run --locked
+EXTRAS = --all-extras
 
 .PHONY: generate test format uv
 
@@ -10,11 +11,11 @@ generate: uv
 	$(RUN) --no-dev python -m sim.generate --garments 144 $(ARGS)
 
 test: uv
-	$(RUN) --all-extras ruff check .
-	$(RUN) --all-extras ruff format --check .
-	$(RUN) --all-extras mypy
-	$(RUN) --all-extras lint-imports
-	$(RUN) --all-extras pytest -n 2 $(ARGS)
+	$(RUN) $(EXTRAS) ruff check .
+	$(RUN) $(EXTRAS) ruff format --check .
+	$(RUN) $(EXTRAS) mypy
+	$(RUN) $(EXTRAS) lint-imports
+	$(RUN) $(EXTRAS) pytest -n 2 $(ARGS)
 
 format: uv
 	$(RUN) ruff check --fix-only .
