@@ -1,24 +1,62 @@
 """Starts Quadrants on the one device that a process computes on."""
 
 import os
-from typing import Literal
+from typing import Literal, get_args
 
 from assets.errors import InputError
 
 DeviceName = Literal["auto", "cpu", "cuda", "vulkan", "metal"]
 
-_started: str | None = None
+_device: str | None = None
+_threads = 0
 
 
 def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
-    """Start the device, unless it runs already, and return its name."""
-    global _started
-    if _started is None:
-        os.environ.setdefault("ENABLE_QUADRANTS_HEADER_PRINT", "False")
-        import quadrants as qd
+    """Start the device, unless it runs already, and return its name.
 
-        _started = "cpu" if name == "auto" else name
-        qd.init(arch=getattr(qd, _started), enable_fallback=False, cpu_max_num_threads=threads or 2)
-    if name not in ("auto", _started):
-        raise InputError(f"This process already computes on {_started}; {name} needs another.")
-    return _started
+    `auto` takes CUDA where there is one and the CPU otherwise. Vulkan and Metal have to be named,
+    as they may be a software driver or a small display chip. `threads` defaults to every core.
+    """
+    global _device, _threads
+    if name not in get_args(DeviceName):
+        raise InputError(f"No device {name!r}. Choose from: {', '.join(get_args(DeviceName))}.")
+    if threads is not None and threads < 1:
+        raise InputError(f"threads must be at least 1, got {threads}.")
+    if _device is None:
+        _threads = threads or _usable_cores()
+        _device = _start_quadrants(name, _threads)
+    if name not in ("auto", _device) or threads not in (None, _threads):
+        raise InputError(
+            f"This process already computes on {_device} with {_threads} threads. "
+            "Use a new process for another device or thread count."
+        )
+    return _device
+
+
+def thread_count() -> int:
+    """How many CPU threads the started device uses."""
+    return _threads
+
+
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _start_quadrants(name: str, threads: int) -> str:
+    os.environ.setdefault("ENABLE_QUADRANTS_HEADER_PRINT", "False")
+    import quadrants as qd
+    from quadrants.lang.misc import is_arch_supported
+
+    if name == "auto":
+        name = "cuda" if is_arch_supported(qd.cuda) else "cpu"
+    elif not is_arch_supported(getattr(qd, name)):
+        raise InputError(f"No {name} device was found. Install its driver, or use --device cpu.")
+    qd.init(
+        arch=getattr(qd, name),
+        enable_fallback=False,
+        log_level=qd.ERROR,
+        cpu_max_num_threads=threads,
+        # Environments differ in cost, so threads take them one at a time.
+        cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
+    )
+    return name

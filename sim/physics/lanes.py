@@ -1,0 +1,168 @@
+"""How one environment's work is spread over a device: the only kernel code that differs by device.
+
+A team of `LANES` threads steps one environment, each thread taking `WIDTH` items at a time. On the
+CPU that is one thread with 16-wide SIMD values; on a GPU it is a block of threads with one each.
+
+Quadrants compiles wide values to SIMD only inside `solver_compilation`. There, negation, `abs`,
+`rsqrt`, casts, atomics and integer `min` of a whole vector are unsupported: do not use them.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import quadrants as qd
+
+from sim.device import start_device
+
+DEVICE = start_device()
+ON_CPU = DEVICE == "cpu"
+WIDTH = 16 if ON_CPU else 1
+LANES = 1 if ON_CPU else 256
+
+Wide = qd.types.vector(WIDTH, qd.f32)
+WideInt = qd.types.vector(WIDTH, qd.i32)
+Vec3 = qd.types.vector(3, qd.f32)
+Vec4 = qd.types.vector(4, qd.f32)
+Corners = qd.types.vector(4, qd.i32)
+
+# Threads of a team add in any order, and only integer sums do not depend on it.
+Total = qd.f32 if ON_CPU else qd.i32
+Total4 = qd.types.vector(4, Total)
+TOTAL_STEPS = 256.0
+"""Integer steps per unit of a total."""
+
+_FOLDS = tuple(shift for shift in (8, 4, 2, 1) if shift < WIDTH)
+
+
+@contextmanager
+def solver_compilation() -> Iterator[None]:
+    """Compiler settings for the solver's kernels, which other kernels in the process do not get."""
+    settings = {
+        "real_matrix_scalarize": not ON_CPU,
+        # Both passes would reuse a value across a barrier, after another thread has changed it.
+        "cfg_optimization": False,
+        "cache_loop_invariant_global_vars": False,
+    }
+    config = qd.lang.impl.current_cfg()
+    before = {name: getattr(config, name) for name in settings}
+    try:
+        for name, value in settings.items():
+            setattr(config, name, value)
+        with warnings.catch_warnings():
+            # Module constants are safe to cache here: kernels take a hash of their source files.
+            warnings.filterwarnings("ignore", message=r"\[PURE\.VIOLATION\]")
+            yield
+    finally:
+        for name, value in before.items():
+            setattr(config, name, value)
+
+
+@qd.func
+def barrier() -> None:
+    """Wait for the whole team, and see what it wrote."""
+    if qd.static(DEVICE in ("vulkan", "metal")):
+        qd.simt.grid.mem_fence()  # Their barrier orders shared memory only.
+    if qd.static(not ON_CPU):
+        qd.simt.block.sync()
+
+
+@qd.func
+def turns(count: int, lane: int) -> int:
+    """How many of `count` items fall to `lane`, whose items are `turn * LANES + lane`."""
+    return (count - lane + LANES - 1) // LANES
+
+
+@qd.func
+def blocks(count: int) -> int:
+    """How many wide values hold `count` items."""
+    return (count + WIDTH - 1) // WIDTH
+
+
+@qd.func
+def claim(counters: qd.template(), index: int, amount: int) -> int:
+    """Add to a counter that the team shares, and return its value before."""
+    before = 0
+    if qd.static(ON_CPU):
+        before = counters[index]
+        counters[index] = before + amount
+    else:
+        before = qd.atomic_add(counters[index], amount)
+    return before
+
+
+@qd.func
+def exchange(slots: qd.template(), index: int, value: int) -> int:
+    """Write a slot that the team shares, and return its value before."""
+    before = 0
+    if qd.static(ON_CPU):
+        before = slots[index]
+        slots[index] = value
+    else:
+        before = qd.atomic_exchange(slots[index], value)
+    return before
+
+
+@qd.func
+def add_to_total(totals: qd.template(), index: int, value: Vec4) -> None:
+    """Add to a sum that the team shares, with the same result in any order of threads."""
+    if qd.static(ON_CPU):
+        totals[index] = totals[index] + value
+    else:
+        for axis in qd.static(range(4)):
+            steps = qd.cast(qd.round(value[axis] * TOTAL_STEPS), qd.i32)
+            if steps != 0:
+                qd.atomic_add(totals[index][axis], steps)
+
+
+@qd.func
+def read_total(totals: qd.template(), index: int, axis: qd.template()) -> float:
+    return qd.cast(totals[index][axis], qd.f32) * qd.static(1.0 if ON_CPU else 1.0 / TOTAL_STEPS)
+
+
+@qd.func
+def item_numbers() -> Wide:
+    return Wide([float(item) for item in qd.static(range(WIDTH))])
+
+
+@qd.func
+def smaller(a: Wide, b: Wide) -> Wide:
+    return qd.select(a < b, a, b)
+
+
+@qd.func
+def larger(a: Wide, b: Wide) -> Wide:
+    return qd.select(a > b, a, b)
+
+
+@qd.func
+def clamp_unit(value: Wide) -> Wide:
+    return qd.min(qd.max(value, 0.0), 1.0)
+
+
+@qd.func
+def least_item(value: Wide) -> float:
+    for shift in qd.static(_FOLDS):
+        value = smaller(value, Wide([value[item ^ shift] for item in qd.static(range(WIDTH))]))
+    return value[0]
+
+
+@qd.func
+def item_sum(value: Wide) -> float:
+    for shift in qd.static(_FOLDS):
+        value = value + Wide([value[item ^ shift] for item in qd.static(range(WIDTH))])
+    return value[0]
+
+
+@qd.func
+def true_items(condition: qd.template()) -> int:
+    """A bit mask of the items for which `condition` holds."""
+    bits = qd.select(condition, WideInt([1 << item for item in qd.static(range(WIDTH))]), 0)
+    for shift in qd.static(_FOLDS):
+        bits = bits | WideInt([bits[item ^ shift] for item in qd.static(range(WIDTH))])
+    return bits[0]
+
+
+@qd.func
+def lowest_bit(mask: int) -> int:
+    return 31 - qd.math.clz(mask & -mask)

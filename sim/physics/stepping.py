@@ -1,0 +1,124 @@
+"""The solver's kernels. Each gives one team of threads to each environment that it is named."""
+
+import hashlib
+from pathlib import Path
+
+import quadrants as qd
+
+from sim.physics.arrays import Arrays, Team, count, counter, join_team, setting
+from sim.physics.columns import BODY_POINTS, Count, Motion, Setting, Sum
+from sim.physics.contact import (
+    add_calm_contact_forces,
+    add_loaded_contact_forces,
+    keep_loaded_shear,
+)
+from sim.physics.elasticity import add_bending_forces, add_stretch_forces
+from sim.physics.hands import move_hands, open_and_close, sum_pull
+from sim.physics.integration import begin_step, hold_slow_forces, integrate, set_anchors
+from sim.physics.lanes import LANES, Total4, barrier, turns
+from sim.physics.proximity import EDGE_EDGE, POINT_TRIANGLE
+from sim.physics.rigid import move_body
+from sim.physics.search import find_crossings, find_near_pairs
+
+SOURCE = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()
+"""Passed to kernels because Quadrants' start-up cache does not see module constants change."""
+
+
+@qd.kernel(fastcache=True)
+def run_ticks(
+    arrays: Arrays,
+    envs: qd.types.NDArray[qd.i32, 1],
+    capacity_steps: int,
+    first_tick: int,
+    end_tick: int,
+    ticks: int,
+    source: qd.template(),
+) -> None:
+    """Run ticks `first_tick` up to `end_tick` of a move that lasts `ticks`."""
+    qd.loop_config(block_dim=LANES)
+    for thread in range(envs.shape[0] * LANES):
+        team = join_team(envs[thread // LANES], thread % LANES, capacity_steps)
+        if first_tick == 0:
+            open_and_close(arrays, team)
+        steps = count(arrays, team, Count.STEPS_PER_TICK)
+        for step in range(first_tick * steps, end_tick * steps):
+            if _healthy(arrays, team):
+                _step(arrays, team, ticks * steps - step)
+
+
+@qd.func
+def _healthy(arrays: Arrays, team: Team) -> bool:
+    """The same answer in every lane, so that all of them reach the same barriers."""
+    barrier()
+    healthy = count(arrays, team, Count.FAULT) == 0
+    barrier()
+    return healthy
+
+
+@qd.func
+def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
+    step, age = setting(arrays, team, Setting.STEP), team.env * Motion.SIZE + Motion.SEARCH_AGE
+    if team.lane == 0:
+        move_hands(arrays, team, steps_left)
+        if count(arrays, team, Count.BODY_POINTS) > 0:
+            move_body(arrays, team, steps_left)
+        arrays.motion[age] = arrays.motion[age] + step
+        arrays.sums[team.env * Sum.SIZE + Sum.VELOCITY] = Total4(0)
+        arrays.counts[counter(team, Count.LOADED)] = 0
+    barrier()
+    begin_step(arrays, team)
+    if _healthy(arrays, team):
+        add_bending_forces(arrays, team)
+        if count(arrays, team, Count.STALE) != 0:
+            barrier()
+            set_anchors(arrays, team)
+            if team.lane == 0:
+                arrays.motion[age] = step
+                arrays.counts[counter(team, Count.STALE)] = 0
+            barrier()
+            find_near_pairs(arrays, team)
+    if _healthy(arrays, team):
+        add_calm_contact_forces(arrays, team, POINT_TRIANGLE)
+        add_calm_contact_forces(arrays, team, EDGE_EDGE)
+    if _healthy(arrays, team):
+        hold_slow_forces(arrays, team)
+        substeps = count(arrays, team, Count.SUBSTEPS)
+        for substep in range(substeps):
+            barrier()
+            add_stretch_forces(arrays, team)
+            add_loaded_contact_forces(arrays, team)
+            barrier()
+            integrate(arrays, team, int(substep == substeps - 1))
+        keep_loaded_shear(arrays, team)
+        sum_pull(arrays, team)
+
+
+@qd.kernel(fastcache=True)
+def count_crossings(
+    arrays: Arrays, envs: qd.types.NDArray[qd.i32, 1], capacity_steps: int, source: qd.template()
+) -> None:
+    """Set `Count.CROSSINGS`."""
+    qd.loop_config(block_dim=LANES)
+    for thread in range(envs.shape[0] * LANES):
+        team = join_team(envs[thread // LANES], thread % LANES, capacity_steps)
+        if team.lane == 0:
+            for kind in qd.static(range(2)):
+                arrays.counts[counter(team, Count.CROSSINGS + kind)] = 0
+        for turn in range(turns(count(arrays, team, Count.VERTICES), team.lane)):
+            vertex = team.base + turn * LANES + team.lane
+            arrays.lookahead[vertex] = arrays.positions[vertex]
+        if _healthy(arrays, team):
+            find_crossings(arrays, team)
+
+
+@qd.kernel(fastcache=True)
+def copy_cloth_positions(
+    arrays: Arrays, capacity: int, positions: qd.types.NDArray[qd.f32, 3], source: qd.template()
+) -> None:
+    """Fill (envs, capacity - BODY_POINTS, 4) `positions` with the cloth's vertices."""
+    qd.loop_config(block_dim=256)
+    for env, vertex in qd.ndrange(positions.shape[0], positions.shape[1]):
+        for axis in qd.static(range(3)):
+            positions[env, vertex, axis] = arrays.positions[env * capacity + BODY_POINTS + vertex][axis]
