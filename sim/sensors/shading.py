@@ -1,0 +1,193 @@
+"""Colours a z-buffer: smooth normals, a key light with a soft shadow, a fill light and the sky."""
+
+import numpy as np
+import quadrants as qd
+
+from sim.sensors.arrays import (
+    Bytes4,
+    DeviceArray,
+    Floats2,
+    Floats3,
+    Ints1,
+    Ints3,
+    configure_atomic_loop,
+    in_range,
+    pixel_ray,
+    read_intrinsics,
+    read_pose,
+    read_triangle,
+    read_vector,
+    scratch,
+    vec2,
+    vec3,
+)
+from sim.sensors.raster import ZBuffer, key_depth
+from sim.sensors.scene import Meshes
+from sim.task.camera import Label, look_at
+
+KEY_LIGHT = look_at((-1.7, -1.5, 3.2), (0.0, 0.4, 0.15), focal_length=900.0, size=(512, 512))
+"""The lamp, as the camera that draws its shadow map. It covers the table and the space above."""
+
+_BACKDROP = (0.95, 0.95, 0.96)
+_TABLE = (0.87, 0.85, 0.81)
+_HANGER = (0.85, 0.56, 0.24)
+
+
+def shade(
+    view: ZBuffer,
+    X_world_hanger: np.ndarray,
+    depth: DeviceArray,
+    labels: DeviceArray,
+    garment_colours: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Fill `out`, uint8 (n, height, width, 3), from a view a whole number of times as large."""
+    scene, envs = view.scene, view.envs
+    palette = np.empty((len(envs), len(Label), 3), np.float32)
+    palette[:, Label.NOTHING], palette[:, Label.TABLE] = _BACKDROP, _TABLE
+    palette[:, Label.GARMENT_OUTSIDE] = garment_colours
+    palette[:, Label.GARMENT_INSIDE] = 0.45 * garment_colours + 0.55
+    palette[:, Label.HANGER] = _HANGER
+    light = ZBuffer(scene, envs, X_world_hanger, KEY_LIGHT.broadcast(len(envs)), "shadow")
+    _shade(
+        scene.positions,
+        scene.faces,
+        _vertex_normals(scene.garments, envs, "garment normals"),
+        scene.hangers.positions,
+        scene.hangers.faces,
+        _vertex_normals(scene.hangers, envs, "hanger normals"),
+        envs,
+        np.ascontiguousarray(X_world_hanger, np.float32),
+        view.X_world_camera,
+        view.intrinsics,
+        depth,
+        labels,
+        view.visible_faces(),
+        light.X_world_camera,
+        light.intrinsics,
+        light.keys,
+        palette**2,  # Light adds up linearly; squaring stands in for the sRGB curve.
+        out,
+    )
+
+
+def _vertex_normals(meshes: Meshes, envs: np.ndarray, purpose: str) -> DeviceArray:
+    normals = scratch(purpose, qd.i32, (len(envs), meshes.positions.shape[1], 3))
+    _sum_normals(*meshes, envs, normals)
+    return normals
+
+
+@qd.kernel(fastcache=True)
+def _sum_normals(
+    positions: Floats3, faces: Ints3, face_counts: Ints1, envs: Ints1, normals: Ints3
+) -> None:
+    """Sum the faces' unit normals at their vertices, as integers so that order cannot matter."""
+    for index in qd.grouped(normals):
+        normals[index] = 0
+    configure_atomic_loop()
+    for i, face in qd.ndrange(envs.shape[0], faces.shape[1]):
+        if face < face_counts[envs[i]]:
+            a, b, c = read_triangle(positions, faces, envs[i], face)
+            if in_range(a) and in_range(b) and in_range(c):
+                normal = qd.cast(4096.0 * (b - a).cross(c - a).normalized(1e-24), qd.i32)
+                for corner in range(3):
+                    for axis in qd.static(range(3)):
+                        qd.atomic_add(normals[i, faces[envs[i], face, corner], axis], normal[axis])
+
+
+@qd.func
+def _smooth_normal(
+    positions: Floats3, faces: Ints3, normals: Ints3, i: int, env: int, face: int, point: vec3
+) -> vec3:
+    """The interpolated unit normal at a point of a face, both in the mesh's frame."""
+    a, b, c = read_triangle(positions, faces, env, face)
+    flat = (b - a).cross(c - a).normalized(1e-24)
+    a, b, c = a - point, b - point, c - point
+    weights = qd.abs(vec3(b.cross(c).dot(flat), c.cross(a).dot(flat), a.cross(b).dot(flat)))
+    total = 1e-12 * flat
+    for corner in qd.static(range(3)):
+        vertex = faces[env, face, corner]
+        normal = vec3(normals[i, vertex, 0], normals[i, vertex, 1], normals[i, vertex, 2])
+        total += weights[corner] * qd.cast(normal, qd.f32).normalized(1.0)
+    return total.normalized(1e-30)
+
+
+@qd.func
+def _lit_share(shadow_keys: Ints3, i: int, pixel: vec2, depth: float) -> float:
+    """The share of the lamp that is seen: depth tests under a tent five texels wide."""
+    lit, total = 0.0, 0.0
+    last = shadow_keys.shape[1] - 1
+    if pixel.min() < 2.0 or pixel.max() > last - 2.0:
+        lit, total = 1.0, 1.0
+    else:
+        for row in range(int(pixel.y) - 2, int(pixel.y) + 3):
+            for column in range(int(pixel.x) - 2, int(pixel.x) + 3):
+                tent = 2.5 - qd.abs(vec2(column, row) + 0.5 - pixel)
+                total += tent.x * tent.y
+                if key_depth(shadow_keys[i, row, column]) > depth:
+                    lit += tent.x * tent.y
+    return lit / total
+
+
+@qd.kernel(fastcache=True)
+def _shade(
+    garment_positions: Floats3,
+    garment_faces: Ints3,
+    garment_normals: Ints3,
+    hanger_positions: Floats3,
+    hanger_faces: Ints3,
+    hanger_normals: Ints3,
+    envs: Ints1,
+    X_world_hanger: Floats3,
+    X_world_camera: Floats3,
+    intrinsics: Floats2,
+    depths: Floats3,
+    labels: Ints3,
+    face_ids: Ints3,
+    X_world_light: Floats3,
+    light_intrinsics: Floats2,
+    shadow_keys: Ints3,
+    palette: Floats3,
+    out: Bytes4,
+) -> None:
+    for i, out_row, out_column in qd.ndrange(out.shape[0], out.shape[1], out.shape[2]):
+        factor = depths.shape[1] // out.shape[1]
+        total = vec3(0.0)
+        for sample in range(factor * factor):
+            row, column = factor * out_row + sample // factor, factor * out_column + sample % factor
+            label, face = labels[i, row, column], face_ids[i, row, column]
+            colour = read_vector(palette, i, label)
+            if label != Label.NOTHING:
+                rotation, eye = read_pose(X_world_camera, i)
+                focal, centre = read_intrinsics(intrinsics, i)
+                ray = rotation @ pixel_ray(column, row, focal, centre)
+                point = eye + depths[i, row, column] * ray
+                normal = vec3(0.0, 0.0, 1.0)
+                if label == Label.HANGER:
+                    turn, origin = read_pose(X_world_hanger, i)
+                    local = turn.transpose() @ (point - origin)
+                    normal = turn @ _smooth_normal(
+                        hanger_positions, hanger_faces, hanger_normals, i, envs[i], face, local
+                    )
+                elif label != Label.TABLE:
+                    normal = (-1.0 if label == Label.GARMENT_INSIDE else 1.0) * _smooth_normal(
+                        garment_positions, garment_faces, garment_normals, i, envs[i], face, point
+                    )
+
+                # Meshes are tested a little above their surface, or they would shadow themselves.
+                lift = 0.0 if label == Label.TABLE else 0.012
+                light_rotation, lamp = read_pose(X_world_light, i)
+                light_focal, light_centre = read_intrinsics(light_intrinsics, i)
+                seen = light_rotation.transpose() @ (point + lift * normal - lamp)
+                texel = seen.xy / qd.max(seen.z, 1e-3) * light_focal + light_centre
+                lit = _lit_share(shadow_keys, i, texel, seen.z - 0.5 * lift)
+                key = lit * qd.max(normal.dot((lamp - point).normalized()), 0.0)
+                fill = qd.max(normal.dot(vec3(0.66, -0.66, 0.36)), 0.0)
+                sky = 0.6 + 0.4 * normal.z
+                colour *= key * vec3(0.68, 0.65, 0.6) + (0.26 * fill + 0.38 * sky) * vec3(
+                    0.96, 0.99, 1.06
+                )
+            total += qd.min(colour, 1.0)
+        for channel in qd.static(range(3)):
+            level = 255.0 * qd.sqrt(total[channel] / (factor * factor)) + 0.5
+            out[i, out_row, out_column, channel] = qd.cast(int(level), qd.u8)
