@@ -7,26 +7,40 @@ import quadrants as qd
 from sim.physics.columns import (
     BODY_POINTS,
     GROUP,
+    HANDS,
     LOADED_PER_VERTEX,
     MEMORIES_PER_VERTEX,
     PAIRS_PER_VERTEX,
-    PENDING,
     Box,
     Count,
-    Hinge,
     Loaded,
     Motion,
     Pair,
     Setting,
-    Sum,
-    Triangle,
+    Step,
     Vertex,
 )
-from sim.physics.lanes import LANES, WIDTH, Corners, Total4, Vec3, Vec4, Wide
+from sim.physics.lanes import (
+    LANES,
+    WIDTH,
+    Corners,
+    Total4,
+    Vec3,
+    Vec4,
+    Wide,
+    WideInt,
+    blocks,
+    turns,
+)
 
 ELEMENTS_PER_VERTEX = 6
 """One point, and at most three edges and two triangles."""
 CAPACITY_STEP = GROUP * GROUP
+PENDING = (GROUP + 1) * WIDTH
+"""Candidate pairs that one lane can queue."""
+_STEPS_PER_VERTEX = 12
+_SPARE_STEPS = 20 * LANES
+"""Blocks for the jumps that start and end each walk."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +50,26 @@ class Arrays:
     settings: qd.types.NDArray[qd.f32, 1]
     motion: qd.types.NDArray[qd.f32, 1]
     counts: qd.types.NDArray[qd.i32, 1]
-    sums: qd.types.NDArray[Total4, 1]
+    pulls: qd.types.NDArray[Total4, 1]
+    """The force of the cloth on each hand."""
     vertices: qd.types.NDArray[Wide, 1]
     positions: qd.types.NDArray[Vec4, 1]
     """Position and radius, copied from `vertices` for gathering, like the next two."""
     velocities: qd.types.NDArray[Vec4, 1]
     lookahead: qd.types.NDArray[Vec4, 1]
+    path_starts: qd.types.NDArray[Vec4, 1]
+    """Where each vertex's assumed path is now, and its radius."""
+    path_ends: qd.types.NDArray[Vec4, 1]
+    """Where that path ends, and 1 if it is new."""
     forces: qd.types.NDArray[Total4, 1]
     """Force, and the inertia that contacts need to stay stable."""
     body_points: qd.types.NDArray[Vec4, 1]
     """Capsule ends in the body's frame, and their radius."""
     elements: qd.types.NDArray[Corners, 1]
-    """Points, then edges with their two wing vertices, then triangles. Padding is all zero."""
-    triangles: qd.types.NDArray[Wide, 1]
-    hinges: qd.types.NDArray[Wide, 1]
+    """Points, then edges, then triangles. Padding is all zero."""
+    steps: qd.types.NDArray[Wide, 1]
+    """The walks for stretch, then those for bending."""
+    step_ids: qd.types.NDArray[WideInt, 1]
     boxes: qd.types.NDArray[Wide, 1]
     group_boxes: qd.types.NDArray[Wide, 1]
     pending: qd.types.NDArray[Corners, 1]
@@ -67,30 +87,32 @@ class Arrays:
 
 def stretches(capacity: int) -> dict[str, int]:
     """Entries of each array for one environment of up to `capacity` vertices."""
-    blocks = capacity // WIDTH
+    rows = capacity // WIDTH
     elements = ELEMENTS_PER_VERTEX * capacity
     return {
         "settings": Setting.SIZE,
         "motion": Motion.SIZE,
         "counts": Count.SIZE,
-        "sums": Sum.SIZE,
-        "vertices": blocks * Vertex.SIZE,
+        "pulls": HANDS,
+        "vertices": rows * Vertex.SIZE,
         "positions": capacity,
         "velocities": capacity,
         "lookahead": capacity,
+        "path_starts": capacity,
+        "path_ends": capacity,
         "forces": capacity,
         "body_points": BODY_POINTS,
         "elements": elements,
-        "triangles": 2 * blocks * Triangle.SIZE,
-        "hinges": 3 * blocks * Hinge.SIZE,
+        "steps": (_STEPS_PER_VERTEX * rows + _SPARE_STEPS) * Step.SIZE,
+        "step_ids": (_STEPS_PER_VERTEX * rows + _SPARE_STEPS) * 2,
         "boxes": elements // WIDTH * Box.SIZE,
         "group_boxes": elements // GROUP // WIDTH * Box.CORNERS,
         "pending": LANES * PENDING,
         "pair_corners": 2 * PAIRS_PER_VERTEX * capacity,
-        "pairs": 2 * PAIRS_PER_VERTEX * blocks * Pair.SIZE,
+        "pairs": 2 * PAIRS_PER_VERTEX * rows * Pair.SIZE,
         "loaded_corners": LOADED_PER_VERTEX * capacity,
         "loaded_pair": LOADED_PER_VERTEX * capacity,
-        "loaded": LOADED_PER_VERTEX * blocks * Loaded.SIZE,
+        "loaded": LOADED_PER_VERTEX * rows * Loaded.SIZE,
         "memory_corners": MEMORIES_PER_VERTEX * capacity,
         "memories": 2 * MEMORIES_PER_VERTEX * capacity,
         "memory_links": 2 * MEMORIES_PER_VERTEX * capacity,
@@ -137,6 +159,21 @@ def count(arrays: Arrays, team: Team, column: int) -> int:
 @qd.func
 def counter(team: Team, column: int) -> int:
     return team.env * Count.SIZE + column
+
+
+@qd.func
+def flag(arrays: Arrays, team: Team, fault: int) -> None:
+    qd.atomic_or(arrays.counts[counter(team, Count.FAULT)], fault)
+
+
+@qd.func
+def first_step(team: Team) -> int:
+    return _STEPS_PER_VERTEX * team.base_block + _SPARE_STEPS * team.env
+
+
+@qd.func
+def vertex_turns(arrays: Arrays, team: Team) -> int:
+    return turns(blocks(count(arrays, team, Count.VERTICES)), team.lane)
 
 
 @qd.func

@@ -45,7 +45,8 @@ class Setting(IntEnum):
     BODY_GOAL = 25  # position and quaternion
     BODY_CARRIED = 32
     GRASP = 33  # for each hand: 1 to close now, 0 to stay as it is, -1 to open
-    SIZE = 35
+    BENDING_DAMPING = 35
+    SIZE = 36
 
 
 class Motion(IntEnum):
@@ -57,8 +58,7 @@ class Motion(IntEnum):
     HAND_POSITION = 13  # 3 for each hand
     GRASP_VELOCITY = 19  # 3 for each hand
     SLIPPED = 25  # for each hand
-    SEARCH_AGE = 27
-    SIZE = 28
+    SIZE = 27
 
 
 class Count(IntEnum):
@@ -69,24 +69,21 @@ class Count(IntEnum):
     FIRST_TRIANGLE = 2
     ELEMENTS = 3
     BODY_POINTS = 4
-    STEPS_PER_TICK = 5
-    SUBSTEPS = 6
-    SELF_CONTACT = 7
-    FAULT = 8
-    MEMORIES = 9
-    PAIRS = 10  # for each kind
-    LOADED = 12
-    STALE = 13
-    CROSSINGS = 14  # with the body, then with itself
-    SIZE = 16
-
-
-class Sum(IntEnum):
-    """Totals over an environment's vertices."""
-
-    PULL = 0  # for each hand
-    VELOCITY = 2
-    SIZE = 3
+    STRETCH_STEPS = 5
+    BENDING_STEPS = 6
+    STEPS_PER_TICK = 7
+    SUBSTEPS = 8
+    SELF_CONTACT = 9
+    FAULT = 10
+    PAIRS = 11  # for each kind
+    LOADED = 13
+    STALE = 14
+    CROSSINGS = 15  # with the body, then with itself
+    MEMORIES = 17
+    DROPPED = 18
+    HOLES = 19
+    FILLED = 20
+    SIZE = 32  # whole cache lines, so that threads do not write to each other's
 
 
 class Vertex(IntEnum):
@@ -98,30 +95,39 @@ class Vertex(IntEnum):
     MASS = 11  # zero for the body and for padding
     HOLDER = 12  # 0 for none, else 1 + the hand
     ADDED_INERTIA = 13
-    ANCHOR = 14  # position at the last search
-    ANCHOR_VELOCITY = 17
-    SIZE = 20
+    PATH_END = 14
+    PATH_VELOCITY = 17
+    STRAY = 20  # squared distance from the path
+    SIZE = 21
+
+
+class Step(IntEnum):
+    """A step of a walk. The other columns are those of its `Triangle` or `Hinge`."""
+
+    KEEPS_START = 0
+    SIZE = 8
 
 
 class Triangle(IntEnum):
-    INVERSE_REST = 0  # the three entries of the inverse rest shape, which is triangular
-    STIFFNESS = 3
-    METRIC = 4  # the three entries of F^T F one substep ago
-    SIZE = 7
+    STIFFNESS = 1
+    INVERSE_REST = 2  # 3
+    METRIC = 5  # the three entries of F^T F one substep ago
 
 
 class Hinge(IntEnum):
-    STIFFNESS = 0
-    REST_BEND = 1
-    LEAST_AREA = 2
-    SIZE = 3
+    STIFFNESS = 1
+    REST_BEND = 2
+    SMALLER_AREA = 3
 
 
 class Box(IntEnum):
+    """An element's box. That of a group has the columns before `CORNERS`."""
+
     LOW = 0
     HIGH = 3
-    CORNERS = 6
-    SIZE = 9
+    MOVED = 6
+    CORNERS = 7
+    SIZE = 10
 
 
 class Pair(IntEnum):
@@ -145,5 +151,3 @@ PAIRS_PER_VERTEX = 12
 """Room for near pairs of each kind."""
 LOADED_PER_VERTEX = 8
 MEMORIES_PER_VERTEX = 8
-PENDING = 2 * GROUP
-"""Candidate pairs that one lane can queue."""

@@ -2,7 +2,7 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, count, counter, setting
+from sim.physics.arrays import Arrays, Team, count, counter, flag, setting
 from sim.physics.columns import LOADED_PER_VERTEX, Count, Fault, Loaded, Pair, Setting
 from sim.physics.lanes import (
     LANES,
@@ -17,7 +17,7 @@ from sim.physics.lanes import (
     true_items,
     turns,
 )
-from sim.physics.memory import first_pair
+from sim.physics.pair_lists import first_pair
 from sim.physics.proximity import EDGE_EDGE, Weights, closest_weights, combine, shell_of
 from sim.physics.vectors import (
     Wide3,
@@ -60,14 +60,21 @@ def _respond(
 
 @qd.func
 def _apply(
-    arrays: Arrays, ids: qd.template(), weights: Weights, where: qd.template(), force: Wide3, inertia: Wide
+    arrays: Arrays,
+    ids: qd.template(),
+    weights: Weights,
+    where: qd.template(),
+    force: Wide3,
+    inertia: Wide,
 ) -> None:
     """Share a force among the four corners. Items outside `where` may hold anything."""
     force, inertia = zero_unless(where, force), qd.select(where, inertia, 0.0)
     shares = [weights.w0, weights.w1, weights.w2, weights.w3]
     for corner in qd.static(range(4)):
         share = qd.select(where, shares[corner], 0.0)
-        scatter(arrays.forces, ids[corner], scale(share, force), larger(share, 0.0 - share) * inertia)
+        scatter(
+            arrays.forces, ids[corner], scale(share, force), larger(share, 0.0 - share) * inertia
+        )
 
 
 @qd.func
@@ -140,7 +147,7 @@ def _list_loaded(arrays: Arrays, team: Team, block: int, items: int, rows: qd.te
     found = qd.math.popcnt(items)
     slot = claim(arrays.counts, counter(team, Count.LOADED), found)
     if slot + found > LOADED_PER_VERTEX * count(arrays, team, Count.VERTICES):
-        qd.atomic_or(arrays.counts[counter(team, Count.FAULT)], Fault.OVERFLOW)
+        flag(arrays, team, Fault.OVERFLOW)
         items = 0
     slot += LOADED_PER_VERTEX * team.base
     while items != 0:
@@ -174,7 +181,10 @@ def add_loaded_contact_forces(arrays: Arrays, team: Team) -> None:
         normal = load(arrays.loaded, row + Loaded.NORMAL)
         stiffness = arrays.loaded[row + Loaded.STIFFNESS]
         push = arrays.loaded[row + Loaded.PUSH] - stiffness * dot(normal, move)
-        shear, friction = load(arrays.loaded, row + Loaded.SHEAR), arrays.loaded[row + Loaded.FRICTION]
+        shear, friction = (
+            load(arrays.loaded, row + Loaded.SHEAR),
+            arrays.loaded[row + Loaded.FRICTION],
+        )
         force, new_shear = _respond(normal, push, stiffness, move, shear, friction)
         store(arrays.loaded, row + Loaded.SEPARATION, separation)
         store(arrays.loaded, row + Loaded.SHEAR, new_shear)

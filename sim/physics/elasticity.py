@@ -1,23 +1,56 @@
-"""Stretch and bending forces. docs/solver.md derives them."""
+"""Stretch and bending forces, summed along the walks of `walks`. docs/solver.md derives them."""
 
 import quadrants as qd
 
-from sim.physics.arrays import ELEMENTS_PER_VERTEX, Arrays, Team, count
-from sim.physics.columns import BODY_EDGES, Count, Hinge, Triangle
-from sim.physics.lanes import LANES, WIDTH, Wide, blocks, larger, turns
-from sim.physics.model import COMPRESSION_SHARE, STRETCH_DAMPING
+from sim.physics.arrays import Arrays, Team, count, first_step
+from sim.physics.columns import Count, Hinge, Step, Triangle
+from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, larger
+from sim.physics.timing import COMPRESSION_SHARE, STRETCH_DAMPING
 from sim.physics.vectors import (
+    Wide3,
     add,
     add_scaled,
+    choose,
     cross,
     dot,
     gather,
     length,
     scale,
     scatter,
+    spread,
     sub,
-    vertex_ids,
 )
+
+
+@qd.dataclass
+class Window:
+    """A position or force for each of the three vertices that a walker holds."""
+
+    start: Wide3
+    end: Wide3
+    behind: Wide3
+
+
+@qd.func
+def _empty_window() -> Window:
+    return Window(spread(Vec3(0.0)), spread(Vec3(0.0)), spread(Vec3(0.0)))
+
+
+@qd.func
+def _move_on(keeps_start: qd.template(), start: Wide3, end: Wide3, ahead: Wide3) -> Window:
+    return Window(
+        choose(keeps_start, start, ahead),
+        choose(keeps_start, ahead, end),
+        choose(keeps_start, end, start),
+    )
+
+
+@qd.func
+def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.template()) -> tuple:
+    """The vertices that come in (0) or retire (1) at a step."""
+    return [
+        team.base + arrays.step_ids[2 * block + which][item] for item in qd.static(range(WIDTH))
+    ]
 
 
 @qd.func
@@ -28,87 +61,89 @@ def _principal_stress(inverse_stretch: Wide) -> Wide:
 
 
 @qd.func
+def _stretch_forces(arrays: Arrays, row: int, side1: Wide3, side2: Wide3) -> tuple[Wide3, Wide3]:
+    """The forces on the far ends of a triangle's two sides."""
+    a, b, c = [arrays.steps[row + Triangle.INVERSE_REST + at] for at in qd.static(range(3))]
+    u = scale(a, side1)
+    v = add_scaled(scale(b, side1), c, side2)
+    uu, vv, uv = dot(u, u), dot(v, v), dot(u, v)
+
+    mean, difference = 0.5 * (uu + vv), 0.5 * (uu - vv)
+    radius = qd.sqrt(difference * difference + uv * uv + 1e-12)
+    longest, shortest = qd.sqrt(qd.max(mean + radius, 0.04)), qd.sqrt(qd.max(mean - radius, 0.04))
+    inverse_all = 1.0 / (longest * shortest * radius)  # One division serves for three.
+    inverse_longest = inverse_all * shortest * radius
+    major = _principal_stress(inverse_longest)
+    minor = _principal_stress(inverse_all * longest * radius)
+    pressure = 0.5 * (major + minor)
+    deviation = 0.5 * (major - minor) * (inverse_all * longest * shortest)
+
+    viscosity = (0.5 * STRETCH_DAMPING) * qd.min(inverse_longest * inverse_longest, 1.0)
+    metric = row + Triangle.METRIC
+    stress_uu = pressure + deviation * difference + viscosity * (uu - arrays.steps[metric])
+    stress_vv = pressure - deviation * difference + viscosity * (vv - arrays.steps[metric + 1])
+    stress_uv = deviation * uv + viscosity * (uv - arrays.steps[metric + 2])
+    restoring = 0.0 - arrays.steps[row + Triangle.STIFFNESS]
+    arrays.steps[metric] = uu
+    arrays.steps[metric + 1] = vv
+    arrays.steps[metric + 2] = uv
+
+    along_u = add_scaled(scale(stress_uu, u), stress_uv, v)
+    along_v = add_scaled(scale(stress_uv, u), stress_vv, v)
+    on_first = add_scaled(scale(restoring * a, along_u), restoring * b, along_v)
+    return on_first, scale(restoring * c, along_v)
+
+
+@qd.func
 def add_stretch_forces(arrays: Arrays, team: Team) -> None:
     """Constant-strain triangles that give way under compression, as cloth does by buckling."""
-    first = count(arrays, team, Count.FIRST_TRIANGLE)
-    total = blocks(count(arrays, team, Count.ELEMENTS) - first)
-    first += team.base * ELEMENTS_PER_VERTEX
-    for turn in range(turns(total, team.lane)):
-        block = turn * LANES + team.lane
-        row = (2 * team.base_block + block) * Triangle.SIZE
-        element = (first // WIDTH + block) * WIDTH
-        ids0 = vertex_ids(arrays.elements, element, 0, team.base)
-        ids1 = vertex_ids(arrays.elements, element, 1, team.base)
-        ids2 = vertex_ids(arrays.elements, element, 2, team.base)
-        origin = gather(arrays.positions, ids0)
-        side1 = sub(gather(arrays.positions, ids1), origin)
-        side2 = sub(gather(arrays.positions, ids2), origin)
-        a = arrays.triangles[row + Triangle.INVERSE_REST]
-        b = arrays.triangles[row + Triangle.INVERSE_REST + 1]
-        c = arrays.triangles[row + Triangle.INVERSE_REST + 2]
-        u = scale(a, side1)
-        v = add_scaled(scale(b, side1), c, side2)
-        uu, vv, uv = dot(u, u), dot(v, v), dot(u, v)
-
-        mean, difference = 0.5 * (uu + vv), 0.5 * (uu - vv)
-        radius = qd.sqrt(difference * difference + uv * uv + 1e-12)
-        inverse_major = 1.0 / qd.sqrt(qd.max(mean + radius, 0.04))
-        major = _principal_stress(inverse_major)
-        minor = _principal_stress(1.0 / qd.sqrt(qd.max(mean - radius, 0.04)))
-        pressure, deviation = 0.5 * (major + minor), 0.5 * (major - minor) / radius
-        viscosity = (0.5 * STRETCH_DAMPING) * qd.min(inverse_major * inverse_major, 1.0)
-        metric = row + Triangle.METRIC
-        stress_uu = pressure + deviation * difference + viscosity * (uu - arrays.triangles[metric])
-        stress_vv = pressure - deviation * difference + viscosity * (vv - arrays.triangles[metric + 1])
-        stress_uv = deviation * uv + viscosity * (uv - arrays.triangles[metric + 2])
-        arrays.triangles[metric] = uu
-        arrays.triangles[metric + 1] = vv
-        arrays.triangles[metric + 2] = uv
-
-        restoring = 0.0 - arrays.triangles[row + Triangle.STIFFNESS]
-        along_u = add_scaled(scale(restoring * stress_uu, u), restoring * stress_uv, v)
-        along_v = add_scaled(scale(restoring * stress_uv, u), restoring * stress_vv, v)
-        force1, force2 = add_scaled(scale(a, along_u), b, along_v), scale(c, along_v)
-        scatter(arrays.forces, ids0, scale(-1.0, add(force1, force2)), Wide(0.0))
-        scatter(arrays.forces, ids1, force1, Wide(0.0))
-        scatter(arrays.forces, ids2, force2, Wide(0.0))
+    at, force = _empty_window(), _empty_window()
+    for turn in range(count(arrays, team, Count.STRETCH_STEPS)):
+        block = first_step(team) + turn * LANES + team.lane
+        row = block * Step.SIZE
+        ahead = gather(arrays.positions, _step_ids(arrays, team, block, 0))
+        on_end, on_ahead = _stretch_forces(arrays, row, sub(at.end, at.start), sub(ahead, at.start))
+        scatter(arrays.forces, _step_ids(arrays, team, block, 1), force.behind, Wide(0.0))
+        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
+        on_start = sub(force.start, add(on_end, on_ahead))
+        force = _move_on(keeps_start, on_start, add(force.end, on_end), on_ahead)
+        at = _move_on(keeps_start, at.start, at.end, ahead)
 
 
 @qd.func
 def add_bending_forces(arrays: Arrays, team: Team) -> None:
-    """Hinges between triangles, taken one step ahead, which damps them."""
-    first = count(arrays, team, Count.FIRST_EDGE) + BODY_EDGES
-    total = blocks(count(arrays, team, Count.FIRST_TRIANGLE) - first)
-    first += team.base * ELEMENTS_PER_VERTEX
-    for turn in range(turns(total, team.lane)):
-        block = turn * LANES + team.lane
-        row = (3 * team.base_block + block) * Hinge.SIZE
-        element = (first // WIDTH + block) * WIDTH
-        start_ids = vertex_ids(arrays.elements, element, 0, team.base)
-        end_ids = vertex_ids(arrays.elements, element, 1, team.base)
-        left_ids = vertex_ids(arrays.elements, element, 2, team.base)
-        right_ids = vertex_ids(arrays.elements, element, 3, team.base)
-        start = gather(arrays.lookahead, start_ids)
-        edge = sub(gather(arrays.lookahead, end_ids), start)
-        left = sub(gather(arrays.lookahead, left_ids), start)
-        right = sub(gather(arrays.lookahead, right_ids), start)
+    """Hinges between triangles, taken a moment ahead, which damps them."""
+    at, force = _empty_window(), _empty_window()
+    normal_behind, area_behind = spread(Vec3(0.0)), Wide(1.0)
+    first = first_step(team) + count(arrays, team, Count.STRETCH_STEPS) * LANES
+    for turn in range(count(arrays, team, Count.BENDING_STEPS)):
+        block = first + turn * LANES + team.lane
+        row = block * Step.SIZE
+        ahead = gather(arrays.lookahead, _step_ids(arrays, team, block, 0))
+        edge, back, front = sub(at.end, at.start), sub(at.behind, at.start), sub(ahead, at.start)
+        area = length(cross(front, edge))
+        normal = scale(1.0 / area, cross(front, edge))
+        bend = length(sub(normal_behind, normal))  # 2 sin(angle / 2)
+        bend = qd.select(dot(normal_behind, front) > 0.0, bend, 0.0 - bend)
+        excess = arrays.steps[row + Hinge.REST_BEND] - bend
+        moment = arrays.steps[row + Hinge.STIFFNESS] * excess * length(edge)
 
-        left_normal, right_normal = cross(edge, left), cross(right, edge)
-        left_area, right_area, span = length(left_normal), length(right_normal), length(edge)
-        left_normal = scale(1.0 / left_area, left_normal)
-        right_normal = scale(1.0 / right_area, right_normal)
-        bend = length(sub(left_normal, right_normal))  # 2 sin(angle / 2)
-        bend = qd.select(dot(left_normal, right) > 0.0, bend, 0.0 - bend)
-        rest_bend = arrays.hinges[row + Hinge.REST_BEND]
-        moment = arrays.hinges[row + Hinge.STIFFNESS] * (rest_bend - bend) * span
-
-        least_area = arrays.hinges[row + Hinge.LEAST_AREA]
-        on_left = scale(moment / larger(left_area, least_area), left_normal)
-        on_right = scale(moment / larger(right_area, least_area), right_normal)
-        along = -1.0 / larger(span * span, 0.25 * least_area)
-        on_end = add_scaled(scale(along * dot(left, edge), on_left), along * dot(right, edge), on_right)
-        on_start = scale(-1.0, add(on_end, add(on_left, on_right)))
-        scatter(arrays.forces, start_ids, on_start, Wide(0.0))
-        scatter(arrays.forces, end_ids, on_end, Wide(0.0))
-        scatter(arrays.forces, left_ids, on_left, Wide(0.0))
-        scatter(arrays.forces, right_ids, on_right, Wide(0.0))
+        # A crushed triangle would otherwise be stiffer than the time step allows.
+        least_area = 0.7 * arrays.steps[row + Hinge.SMALLER_AREA] + 1e-12
+        on_behind = scale(moment / larger(area_behind, least_area), normal_behind)
+        on_ahead = scale(moment / larger(area, least_area), normal)
+        along = -1.0 / larger(dot(edge, edge), 0.25 * least_area)
+        on_end = add_scaled(
+            scale(along * dot(back, edge), on_behind), along * dot(front, edge), on_ahead
+        )
+        on_start = sub(force.start, add(on_end, add(on_behind, on_ahead)))
+        scatter(
+            arrays.forces,
+            _step_ids(arrays, team, block, 1),
+            add(force.behind, on_behind),
+            Wide(0.0),
+        )
+        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
+        force = _move_on(keeps_start, on_start, add(force.end, on_end), on_ahead)
+        at = _move_on(keeps_start, at.start, at.end, ahead)
+        normal_behind, area_behind = normal, area

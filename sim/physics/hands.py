@@ -2,18 +2,16 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, count, read3, setting, vertex_row, write3
-from sim.physics.columns import HANDS, Count, Motion, Setting, Sum, Vertex
+from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns, write3
+from sim.physics.columns import HANDS, Motion, Setting, Vertex
 from sim.physics.lanes import (
     LANES,
     Total4,
     Vec3,
     Vec4,
     add_to_total,
-    blocks,
     item_sum,
     read_total,
-    turns,
 )
 from sim.physics.vectors import Wide3, add, choose, load, spread, sub, zero_unless
 
@@ -33,7 +31,7 @@ def open_and_close(arrays: Arrays, team: Team) -> None:
             motion = team.env * Motion.SIZE
             centre = spread(read3(arrays.motion, motion + Motion.HAND_POSITION + 3 * hand))
             reach = radius * radius if command > 0.0 else -1.0
-            for turn in range(turns(blocks(count(arrays, team, Count.VERTICES)), team.lane)):
+            for turn in range(vertex_turns(arrays, team)):
                 row = vertex_row(team, turn * LANES + team.lane)
                 offset = sub(load(arrays.vertices, row + Vertex.POSITION), centre)
                 taken = (
@@ -53,12 +51,12 @@ def sum_pull(arrays: Arrays, team: Team) -> None:
     """Add up the force of the cloth on each hand."""
     for hand in range(HANDS):
         pull = spread(Vec3(0.0))
-        for turn in range(turns(blocks(count(arrays, team, Count.VERTICES)), team.lane)):
+        for turn in range(vertex_turns(arrays, team)):
             row = vertex_row(team, turn * LANES + team.lane)
             held = arrays.vertices[row + Vertex.HOLDER] == hand + 1.0
             pull = add(pull, zero_unless(held, load(arrays.vertices, row + Vertex.FORCE)))
         total = Vec4(item_sum(pull.x), item_sum(pull.y), item_sum(pull.z), 0.0)
-        add_to_total(arrays.sums, team.env * Sum.SIZE + Sum.PULL + hand, total)
+        add_to_total(arrays.pulls, team.env * HANDS + hand, total)
 
 
 @qd.func
@@ -72,9 +70,9 @@ def move_hands(arrays: Arrays, team: Team, steps_left: int) -> None:
         travel = (goal - position) / float(steps_left)
         write3(arrays.motion, motion + Motion.HAND_POSITION + 3 * hand, position + travel)
 
-        total = team.env * Sum.SIZE + Sum.PULL + hand
-        pull = Vec3([read_total(arrays.sums, total, axis) for axis in qd.static(range(3))])
-        arrays.sums[total] = Total4(0)
+        total = team.env * HANDS + hand
+        pull = Vec3([read_total(arrays.pulls, total, axis) for axis in qd.static(range(3))])
+        arrays.pulls[total] = Total4(0)
         strength = qd.sqrt(pull.norm_sqr() + 1e-24)
         excess = strength / setting(arrays, team, Setting.GRIP_LIMIT) - 1.0
         slip = _SLIP_SPEED * qd.min(qd.max(excess, 0.0), 1.0)

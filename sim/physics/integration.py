@@ -2,104 +2,56 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, count, counter, read3, setting, vertex_row
-from sim.physics.columns import Count, Fault, Motion, Setting, Sum, Vertex
+from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns
+from sim.physics.columns import Setting, Vertex
 from sim.physics.hands import follow_hands
 from sim.physics.lanes import (
     LANES,
+    TOTAL_UNIT,
     WIDTH,
     Total4,
-    Vec3,
-    Vec4,
     Wide,
-    add_to_total,
-    blocks,
-    item_sum,
     larger,
-    least_item,
-    read_total,
-    turns,
 )
-from sim.physics.vectors import Wide3, add, add_scaled, dot, load, spread, store, store_points, sub
-
-_HORIZON = 0.016
-"""How far ahead [s] a search looks."""
-_STRAY = 0.3
-"""Share of the thickness by which a vertex may leave the path that the last search assumed."""
-_JUMP = 0.5
-"""Straying this far [m] in one step means that the numbers have blown up."""
-_EXPONENT_BITS = 0x7F800000
-
-
-@qd.func
-def _vertex_turns(arrays: Arrays, team: Team) -> int:
-    return turns(blocks(count(arrays, team, Count.VERTICES)), team.lane)
+from sim.physics.vectors import (
+    Wide3,
+    add,
+    add_scaled,
+    gather4,
+    load,
+    scale,
+    spread,
+    store,
+    store_points,
+)
 
 
 @qd.func
 def begin_step(arrays: Arrays, team: Team) -> None:
-    """Drive the held vertices, publish velocities, and see whether the near pairs still hold."""
-    step = setting(arrays, team, Setting.STEP)
-    age = qd.min(arrays.motion[team.env * Motion.SIZE + Motion.SEARCH_AGE], _HORIZON)
-    worst, checksum, flow = Wide(0.0), Wide(0.0), spread(Vec3(0.0))
-    for turn in range(_vertex_turns(arrays, team)):
+    """Drive the held vertices, and publish what bending and contact gather."""
+    damping = setting(arrays, team, Setting.BENDING_DAMPING)
+    for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
-        row = vertex_row(team, block)
+        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
         velocity = follow_hands(arrays, team, row, load(arrays.vertices, row + Vertex.VELOCITY))
         store(arrays.vertices, row + Vertex.VELOCITY, velocity)
-        ahead = add_scaled(load(arrays.vertices, row + Vertex.POSITION), step, velocity)
-        first = (team.base_block + block) * WIDTH
+        ahead = add_scaled(load(arrays.vertices, row + Vertex.POSITION), damping, velocity)
         store_points(arrays.velocities, first, velocity, Wide(0.0))
         store_points(arrays.lookahead, first, ahead, Wide(0.0))
-        anchor = load(arrays.vertices, row + Vertex.ANCHOR)
-        stray = sub(ahead, add_scaled(anchor, age, load(arrays.vertices, row + Vertex.ANCHOR_VELOCITY)))
-        worst = larger(worst, dot(stray, stray))
-        checksum = checksum + dot(stray, stray)
-        flow = add(flow, velocity)
-    total = Vec4(item_sum(flow.x), item_sum(flow.y), item_sum(flow.z), 0.0)
-    add_to_total(arrays.sums, team.env * Sum.SIZE + Sum.VELOCITY, total)
-    furthest = qd.sqrt(-least_item(0.0 - worst))
-    if furthest > _STRAY * setting(arrays, team, Setting.THICKNESS):
-        arrays.counts[counter(team, Count.STALE)] = 1
-    # Fast maths may drop a comparison with NaN, but not a look at the bits.
-    exponent = qd.bit_cast(item_sum(checksum), qd.i32) & _EXPONENT_BITS
-    if exponent == _EXPONENT_BITS or furthest > _JUMP:
-        qd.atomic_or(arrays.counts[counter(team, Count.FAULT)], Fault.UNSTABLE)
-
-
-@qd.func
-def set_anchors(arrays: Arrays, team: Team) -> None:
-    """Note the paths that a search assumes, and put their ends into `lookahead`."""
-    total = team.env * Sum.SIZE + Sum.VELOCITY
-    flow = Vec3([read_total(arrays.sums, total, axis) for axis in qd.static(range(3))])
-    # Motion that all vertices share brings none nearer, and would only swell their boxes.
-    shared = spread(flow / float(count(arrays, team, Count.VERTICES)))
-    for turn in range(_vertex_turns(arrays, team)):
-        block = turn * LANES + team.lane
-        row = vertex_row(team, block)
-        position = load(arrays.vertices, row + Vertex.POSITION)
-        velocity = load(arrays.vertices, row + Vertex.VELOCITY)
-        store(arrays.vertices, row + Vertex.ANCHOR, position)
-        store(arrays.vertices, row + Vertex.ANCHOR_VELOCITY, velocity)
-        end = add_scaled(position, _HORIZON, sub(velocity, shared))
-        store_points(arrays.lookahead, (team.base_block + block) * WIDTH, end, Wide(0.0))
 
 
 @qd.func
 def _take_forces(arrays: Arrays, first: int) -> tuple[Wide3, Wide]:
-    x, y, z, inertia = [
-        Wide([read_total(arrays.forces, first + item, axis) for item in qd.static(range(WIDTH))])
-        for axis in qd.static(range(4))
-    ]
+    force, inertia = gather4(arrays.forces, [first + item for item in qd.static(range(WIDTH))])
     for item in qd.static(range(WIDTH)):
         arrays.forces[first + item] = Total4(0)
-    return Wide3(x, y, z), inertia
+    return scale(TOTAL_UNIT, force), TOTAL_UNIT * inertia
 
 
 @qd.func
 def hold_slow_forces(arrays: Arrays, team: Team) -> None:
     """Keep the forces summed so far for the whole step, and set each vertex's inertia for it."""
-    for turn in range(_vertex_turns(arrays, team)):
+    for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
         row = vertex_row(team, block)
         force, needed = _take_forces(arrays, (team.base_block + block) * WIDTH)
@@ -120,7 +72,7 @@ def integrate(arrays: Arrays, team: Team, last: int) -> None:
     drag = -setting(arrays, team, Setting.AIR_DRAG)
     floor = 0.5 * setting(arrays, team, Setting.THICKNESS)
     friction = setting(arrays, team, Setting.TABLE_FRICTION)
-    for turn in range(_vertex_turns(arrays, team)):
+    for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
         row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
         fast, _ = _take_forces(arrays, first)

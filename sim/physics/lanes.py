@@ -29,8 +29,8 @@ Corners = qd.types.vector(4, qd.i32)
 # Threads of a team add in any order, and only integer sums do not depend on it.
 Total = qd.f32 if ON_CPU else qd.i32
 Total4 = qd.types.vector(4, Total)
-TOTAL_STEPS = 256.0
-"""Integer steps per unit of a total."""
+TOTAL_UNIT = 1.0 if ON_CPU else 1 / 256
+"""What a total counts in."""
 
 _FOLDS = tuple(shift for shift in (8, 4, 2, 1) if shift < WIDTH)
 
@@ -110,14 +110,14 @@ def add_to_total(totals: qd.template(), index: int, value: Vec4) -> None:
         totals[index] = totals[index] + value
     else:
         for axis in qd.static(range(4)):
-            steps = qd.cast(qd.round(value[axis] * TOTAL_STEPS), qd.i32)
+            steps = qd.cast(qd.round(value[axis] * (1.0 / TOTAL_UNIT)), qd.i32)
             if steps != 0:
                 qd.atomic_add(totals[index][axis], steps)
 
 
 @qd.func
 def read_total(totals: qd.template(), index: int, axis: qd.template()) -> float:
-    return qd.cast(totals[index][axis], qd.f32) * qd.static(1.0 if ON_CPU else 1.0 / TOTAL_STEPS)
+    return TOTAL_UNIT * totals[index][axis]
 
 
 @qd.func

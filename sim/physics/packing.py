@@ -8,16 +8,19 @@ from sim.physics.columns import (
     BODY_EDGES,
     BODY_POINTS,
     GROUP,
+    HANDS,
     Box,
     Count,
     Hinge,
     Motion,
     Setting,
-    Sum,
+    Step,
     Triangle,
     Vertex,
 )
-from sim.physics.model import TICK, choose_timing
+from sim.physics.mesh import measure_hinges, measure_triangles
+from sim.physics.timing import TICK, choose_timing
+from sim.physics.walks import Walks
 from sim.physics.world import World
 
 _GRASP_RADIUS = 0.02
@@ -29,7 +32,7 @@ def pose_numbers(X_world_body: np.ndarray) -> np.ndarray:
     return np.concatenate([X_world_body[..., :3, 3], quaternions], axis=-1)
 
 
-def pack_world(world: World, width: int) -> dict[str, np.ndarray]:
+def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     """The leading entries of each array that has to be written, by name."""
     mesh, fabric = world.mesh, world.fabric
     if np.shape(world.positions) != mesh.vertices.shape:
@@ -50,6 +53,7 @@ def pack_world(world: World, width: int) -> dict[str, np.ndarray]:
     settings, motion = np.zeros(Setting.SIZE), np.zeros(Motion.SIZE)
     settings[Setting.STEP] = TICK / timing.steps_per_tick
     settings[Setting.SUBSTEP] = settings[Setting.STEP] / timing.substeps
+    settings[Setting.BENDING_DAMPING] = timing.bending_damping
     settings[Setting.THICKNESS] = timing.thickness
     settings[Setting.CLOTH_FRICTION] = world.friction.cloth
     settings[Setting.TABLE_FRICTION] = world.friction.table
@@ -66,37 +70,45 @@ def pack_world(world: World, width: int) -> dict[str, np.ndarray]:
         settings[Setting.BODY_INERTIA : Setting.BODY_INERTIA + 3] = inertia / unit_mass
         settings[Setting.BODY_CENTRE : Setting.BODY_CENTRE + 3] = centre
         body = vertices[: len(body_points)]
-        body[:, Vertex.POSITION : Vertex.POSITION + 3] = body_points[:, :3] @ pose[:3, :3].T + pose[:3, 3]
+        body[:, Vertex.POSITION : Vertex.POSITION + 3] = (
+            body_points[:, :3] @ pose[:3, :3].T + pose[:3, 3]
+        )
         body[:, Vertex.RADIUS] = body_points[:, 3]
     motion[Motion.BODY_POSE : Motion.BODY_POSE + 7] = pose_numbers(pose)
     positions = vertices[:, Vertex.POSITION : Vertex.POSITION + 3]
-    vertices[:, Vertex.ANCHOR : Vertex.ANCHOR + 3] = positions
+    # A path that is well off makes the first step search for every vertex.
+    vertices[:, Vertex.PATH_END : Vertex.PATH_END + 3] = positions + 0.1
 
     counts = np.zeros(Count.SIZE, np.int32)
     counts[Count.VERTICES] = len(vertices)
     counts[Count.FIRST_EDGE], counts[Count.FIRST_TRIANGLE] = first_edge, first_triangle
     counts[Count.ELEMENTS], counts[Count.BODY_POINTS] = len(elements), len(body_points)
     counts[Count.STEPS_PER_TICK], counts[Count.SUBSTEPS] = timing.steps_per_tick, timing.substeps
-    counts[Count.SELF_CONTACT], counts[Count.STALE] = world.self_contact, 1
+    counts[Count.SELF_CONTACT] = world.self_contact
+    walks = mesh.walks(width * lanes)
+    counts[[Count.STRETCH_STEPS, Count.BENDING_STEPS]] = [
+        len(walk.works) // (width * lanes) for walk in walks
+    ]
+    steps = np.concatenate(
+        [_stretch_steps(world, walks[0], unit_mass), _bending_steps(world, walks[1], unit_mass)]
+    )
+    # A walker that holds nothing reads and writes the body's last point, with no force.
+    step_ids = BODY_POINTS + np.concatenate([walk.vertices[:, [3, 2]] for walk in walks])
 
-    hinges = np.zeros((len(mesh.topology.edges), Hinge.SIZE))
-    hinges[:, Hinge.STIFFNESS] = fabric.bending_stiffness * mesh.hinge_shapes / unit_mass
-    hinges[:, Hinge.REST_BEND] = mesh.rest_bends
-    hinges[:, Hinge.LEAST_AREA] = mesh.least_areas
     boxes = np.zeros((len(elements), Box.SIZE), np.float32)
     boxes[:, Box.CORNERS :] = elements[:, :3]
     return {
         "settings": settings,
         "motion": motion,
         "counts": counts,
-        "sums": np.zeros((Sum.SIZE, 4)),
+        "pulls": np.zeros((HANDS, 4)),
         "vertices": _in_blocks(vertices, width),
         "positions": np.column_stack([positions, vertices[:, Vertex.RADIUS]]),
         "forces": np.zeros((len(vertices), 4)),
         "body_points": body_points,
         "elements": elements,
-        "triangles": _in_blocks(_triangles(world, unit_mass), width),
-        "hinges": _in_blocks(_padded(hinges), width),
+        "steps": _in_blocks(steps, width),
+        "step_ids": _in_blocks(step_ids, width),
         "boxes": _in_blocks(boxes, width),
     }
 
@@ -118,7 +130,9 @@ def _body_elements(world: World) -> tuple[np.ndarray, np.ndarray]:
     return points, ids.reshape(-1, 2)
 
 
-def _elements(world: World, body_points: int, body_edges: np.ndarray) -> tuple[np.ndarray, int, int]:
+def _elements(
+    world: World, body_points: int, body_edges: np.ndarray
+) -> tuple[np.ndarray, int, int]:
     """All elements' corners (N, 4), and where the edges and the triangles start."""
     topology = world.mesh.topology
     points = np.zeros((BODY_POINTS + len(topology.points), 4), np.int32)
@@ -128,20 +142,34 @@ def _elements(world: World, body_points: int, body_edges: np.ndarray) -> tuple[n
     points[:body_points, 1] = points[BODY_POINTS:, 1] = -1
     edges = np.zeros((BODY_EDGES + len(topology.edges), 4), np.int32)
     edges[: len(body_edges), :2] = body_edges
-    edges[BODY_EDGES:] = BODY_POINTS + topology.edges
+    edges[BODY_EDGES:, :2] = BODY_POINTS + topology.edges
     triangles = np.zeros((len(topology.triangles), 4), np.int32)
     triangles[:, :3] = BODY_POINTS + topology.triangles
     parts = [_padded(part) for part in (points, edges, triangles)]
     return np.concatenate(parts), len(parts[0]), len(parts[0]) + len(parts[1])
 
 
-def _triangles(world: World, unit_mass: float) -> np.ndarray:
-    mesh = world.mesh
-    rows = np.zeros((len(mesh.areas), Triangle.SIZE))
-    rows[:, Triangle.INVERSE_REST : Triangle.INVERSE_REST + 3] = mesh.inverse_rest
-    rows[:, Triangle.STIFFNESS] = world.fabric.stretch_stiffness * mesh.areas / unit_mass
-    origin, first, second = np.asarray(world.positions, float)[mesh.topology.triangles.T]
-    a, b, c = mesh.inverse_rest.T[..., None]
+def _stretch_steps(world: World, walks: Walks, unit_mass: float) -> np.ndarray:
+    corners = walks.vertices[walks.works][:, [0, 1, 3]].T
+    shapes = measure_triangles(world.mesh.vertices[corners])
+    origin, first, second = np.asarray(world.positions, float)[corners]
+    a, b, c = shapes.inverse_rest.T[..., None]
     u, v = a * (first - origin), b * (first - origin) + c * (second - origin)
-    rows[:, Triangle.METRIC :] = np.stack([u * u, v * v, u * v], axis=1).sum(axis=2)
-    return _padded(rows)
+    rows = np.zeros((len(walks.works), Step.SIZE), np.float32)
+    rows[:, Step.KEEPS_START] = walks.keeps_start
+    rows[walks.works, Triangle.STIFFNESS] = (
+        world.fabric.stretch_stiffness * shapes.areas / unit_mass
+    )
+    rows[walks.works, Triangle.INVERSE_REST : Triangle.INVERSE_REST + 3] = shapes.inverse_rest
+    rows[walks.works, Triangle.METRIC :] = np.stack([u * u, v * v, u * v], axis=1).sum(axis=2)
+    return rows
+
+
+def _bending_steps(world: World, walks: Walks, unit_mass: float) -> np.ndarray:
+    shapes = measure_hinges(world.mesh.vertices[walks.vertices[walks.works].T])
+    rows = np.zeros((len(walks.works), Step.SIZE), np.float32)
+    rows[:, Step.KEEPS_START] = walks.keeps_start
+    rows[walks.works, Hinge.STIFFNESS] = world.fabric.bending_stiffness * shapes.ratios / unit_mass
+    rows[walks.works, Hinge.REST_BEND] = shapes.rest_bends
+    rows[walks.works, Hinge.SMALLER_AREA] = shapes.smaller_areas
+    return rows

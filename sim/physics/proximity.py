@@ -10,6 +10,8 @@ POINT_TRIANGLE, EDGE_EDGE, EDGE_TRIANGLE = 0, 1, 2
 
 EDGE_SHELL = 0.6
 """Share of the thickness that two cloth edges keep. Below 1, flat layers need no edge contacts."""
+POINT_SKIN, EDGE_SKIN = 0.4, 0.15
+"""Share of the thickness by which a pair may miss its shell and still be listed."""
 
 
 @qd.dataclass

@@ -77,7 +77,9 @@ def move_body(arrays: Arrays, team: Team, steps_left: int) -> None:
     rotation = _product(Vec4(half[0], half[1], half[2], 1.0), rotation)
     rotation = rotation / qd.sqrt(rotation.norm_sqr())
     if carried:
-        origin += (read3(arrays.settings, settings + Setting.BODY_GOAL) - origin) / float(steps_left)
+        origin += (read3(arrays.settings, settings + Setting.BODY_GOAL) - origin) / float(
+            steps_left
+        )
         velocity = (origin + _rotate(rotation, local_centre) - centre) / step
     else:
         origin = centre + step * velocity - _rotate(rotation, local_centre)
@@ -113,7 +115,9 @@ def _free_velocity(
         force += push
         torque += arm.cross(push)
         # Contacts asked for this inertia per substep, and the body only moves once a step.
-        added = arrays.vertices[vertex_row(team, point // WIDTH) + Vertex.ADDED_INERTIA][point % WIDTH]
+        added = arrays.vertices[vertex_row(team, point // WIDTH) + Vertex.ADDED_INERTIA][
+            point % WIDTH
+        ]
         added *= count(arrays, team, Count.SUBSTEPS) ** 2
         mass += added
         inertia += added * arm.norm_sqr()

@@ -2,14 +2,30 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import ELEMENTS_PER_VERTEX, Arrays, Team, count, counter, setting
-from sim.physics.boxes import box_row, fit_boxes, group_row, neighbours, one_box, overlapping
+from sim.physics.arrays import (
+    ELEMENTS_PER_VERTEX,
+    PENDING,
+    Arrays,
+    Team,
+    count,
+    counter,
+    flag,
+    setting,
+)
+from sim.physics.boxes import (
+    CHUNKS,
+    box_row,
+    fit_boxes,
+    group_row,
+    neighbours,
+    one_box,
+    overlapping,
+)
 from sim.physics.columns import (
     BODY_EDGES,
     BODY_POINTS,
     GROUP,
     PAIRS_PER_VERTEX,
-    PENDING,
     Box,
     Count,
     Fault,
@@ -20,6 +36,8 @@ from sim.physics.lanes import (
     WIDTH,
     Corners,
     Vec3,
+    Wide,
+    WideInt,
     barrier,
     claim,
     item_numbers,
@@ -29,10 +47,12 @@ from sim.physics.lanes import (
     true_items,
     turns,
 )
-from sim.physics.memory import list_pair, remember_contacts
+from sim.physics.pair_lists import drop_moved_pairs, list_pair
 from sim.physics.proximity import (
     EDGE_EDGE,
+    EDGE_SKIN,
     EDGE_TRIANGLE,
+    POINT_SKIN,
     POINT_TRIANGLE,
     closest_weights,
     combine,
@@ -40,28 +60,21 @@ from sim.physics.proximity import (
 )
 from sim.physics.vectors import dot, gather, gather_axis, length, scale, vertex_ids
 
-SKIN = 0.15
-"""Share of the thickness by which a pair may miss its shell and still be listed."""
-
 
 @qd.func
 def find_near_pairs(arrays: Arrays, team: Team) -> None:
-    """List the pairs that come near on the straight way from `positions` to `lookahead`."""
-    remember_contacts(arrays, team)
-    fit_boxes(arrays, team, SKIN * setting(arrays, team, Setting.THICKNESS))
-    barrier()
-    if team.lane == 0:
-        for column in qd.static((Count.MEMORIES, Count.PAIRS, Count.PAIRS + 1)):
-            arrays.counts[counter(team, column)] = 0
-    barrier()
-    _traverse(arrays, team, POINT_TRIANGLE)
-    _traverse(arrays, team, EDGE_EDGE)
+    """List anew the pairs that come near, among those with a vertex on a new path."""
+    fit_boxes(arrays, team)
+    for kind in qd.static((POINT_TRIANGLE, EDGE_EDGE)):
+        drop_moved_pairs(arrays, team, kind)
+        _traverse(arrays, team, kind)
+        barrier()
 
 
 @qd.func
 def find_crossings(arrays: Arrays, team: Team) -> None:
     """Add the capsule axes and edges that pass through a triangle to `Count.CROSSINGS`."""
-    fit_boxes(arrays, team, 0.0)
+    fit_boxes(arrays, team)
     barrier()
     _traverse(arrays, team, EDGE_TRIANGLE)
 
@@ -79,10 +92,7 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.template()) -> None:
         first, end = 0, edges if self_contact else BODY_POINTS // GROUP
     elif qd.static(kind == EDGE_EDGE):
         first, first_other = cloth_edges, edges
-    corners = qd.static(1 if kind == POINT_TRIANGLE else 2)
-    others = qd.static(2 if kind == EDGE_EDGE else 3)
 
-    elements = team.base * ELEMENTS_PER_VERTEX
     queue = (team.env * LANES + team.lane) * PENDING
     queued = 0
     for turn in range(turns(end - first, team.lane)):
@@ -90,39 +100,59 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.template()) -> None:
         if qd.static(kind == EDGE_EDGE):
             end_other = group + 1 if self_contact else cloth_edges
         box = one_box(arrays.group_boxes, group_row(team, group), group % WIDTH)
+        moved = arrays.group_boxes[group_row(team, group) + Box.MOVED][group % WIDTH]
         for run in range(first_other // GROUP, (end_other + GROUP - 1) // GROUP):
-            row = group_row(team, run * GROUP)
-            near_groups = overlapping(arrays.group_boxes, row, Box.CORNERS, box)
-            near_groups = near_groups & _bits_between(first_other - run * GROUP, end_other - run * GROUP)
-            while near_groups != 0:
-                other = run * GROUP + lowest_bit(near_groups)
-                near_groups = near_groups & (near_groups - 1)
-                other_box = one_box(arrays.group_boxes, group_row(team, other), other % WIDTH)
-                members = overlapping(arrays.boxes, box_row(team, group * GROUP), Box.SIZE, other_box)
-                while members != 0:
-                    member = lowest_bit(members)
-                    members = members & (members - 1)
-                    found = neighbours(arrays, team, group * GROUP + member, corners, other, others)
-                    if other == group:
-                        found = found & ((1 << member) - 1)
-                    a = arrays.elements[elements + group * GROUP + member]
-                    while found != 0:
-                        b = arrays.elements[elements + other * GROUP + lowest_bit(found)]
-                        found = found & (found - 1)
-                        if qd.static(kind == EDGE_TRIANGLE):
-                            _count_crossing(arrays, team, a, b)
-                        elif qd.static(kind == EDGE_EDGE):
-                            arrays.pending[queue + queued] = Corners(a[0], a[1], b[0], b[1])
-                            queued += 1
-                        else:
-                            arrays.pending[queue + queued] = Corners(a[0], b[0], b[1], b[2])
-                            queued += 1
-                    if qd.static(kind != EDGE_TRIANGLE):
-                        while queued >= WIDTH:
-                            queued -= WIDTH
-                            _list_if_near(arrays, team, kind, queue + queued, WIDTH)
+            near = overlapping(
+                arrays.group_boxes, group_row(team, run * GROUP), Box.CORNERS, box, moved
+            )
+            near = near & _bits_between(first_other - run * GROUP, end_other - run * GROUP)
+            while near != 0:
+                other = run * GROUP + lowest_bit(near)
+                near = near & (near - 1)
+                queued = _visit_groups(arrays, team, kind, group, other, queue, queued)
     if qd.static(kind != EDGE_TRIANGLE and WIDTH > 1):
         _list_if_near(arrays, team, kind, queue, queued)
+
+
+@qd.func
+def _visit_groups(
+    arrays: Arrays, team: Team, kind: qd.template(), group: int, other: int, queue: int, queued: int
+) -> int:
+    """Queue two groups' candidate pairs, test those that fill a wide value, and count the rest."""
+    corners = qd.static(1 if kind == POINT_TRIANGLE else 2)
+    others = qd.static(2 if kind == EDGE_EDGE else 3)
+    elements = team.base * ELEMENTS_PER_VERTEX
+    box = one_box(arrays.group_boxes, group_row(team, other), other % WIDTH)
+    moved = arrays.group_boxes[group_row(team, other) + Box.MOVED][other % WIDTH]
+    members = overlapping(arrays.boxes, box_row(team, group * GROUP), Box.SIZE, box, moved)
+    for chunk in range(CHUNKS if members != 0 else 0):
+        first = other * GROUP + chunk * WIDTH
+        found = neighbours(arrays, team, group, members, corners, box_row(team, first), others)
+        if other == group:
+            found = found & WideInt([(1 << chunk + item) - 1 for item in qd.static(range(WIDTH))])
+        items = true_items(found != 0)
+        while items != 0:
+            # One flat loop with no branch inside: nested ones are mostly mispredicted.
+            item = lowest_bit(items)
+            left = found[item]
+            a = arrays.elements[elements + group * GROUP + lowest_bit(left)]
+            b = arrays.elements[elements + first + item]
+            left = left & (left - 1)
+            found[item] = left
+            items = qd.select(left == 0, items & (items - 1), items)
+            if qd.static(kind == EDGE_TRIANGLE):
+                _count_crossing(arrays, team, a, b)
+            elif qd.static(kind == EDGE_EDGE):
+                arrays.pending[queue + queued] = Corners(a[0], a[1], b[0], b[1])
+                queued += 1
+            else:
+                arrays.pending[queue + queued] = Corners(a[0], b[0], b[1], b[2])
+                queued += 1
+        if qd.static(kind != EDGE_TRIANGLE):
+            while queued >= WIDTH:
+                queued -= WIDTH
+                _list_if_near(arrays, team, kind, queue + queued, WIDTH)
+    return queued
 
 
 @qd.func
@@ -133,26 +163,33 @@ def _bits_between(first: int, end: int) -> int:
 @qd.func
 def _list_if_near(arrays: Arrays, team: Team, kind: qd.template(), first: int, queued: int) -> None:
     ids = [vertex_ids(arrays.pending, first, corner, team.base) for corner in qd.static(range(4))]
-    a, b, c, d = [gather(arrays.positions, corner) for corner in qd.static(ids)]
-    separation = combine(closest_weights(kind, a, b, c, d), a, b, c, d)
+    a, b, c, d = [gather(arrays.path_starts, corner) for corner in qd.static(ids)]
+    weights = closest_weights(kind, a, b, c, d)
+    separation = combine(weights, a, b, c, d)
     distance = length(separation)
     normal = scale(1.0 / distance, separation)
 
-    # The gap along today's normal is a lower bound of the distance on the way.
-    ha, hb, hc, hd = [dot(normal, gather(arrays.lookahead, corner)) for corner in qd.static(ids)]
-    later = ha - larger(hb, larger(hc, hd))
-    if qd.static(kind == EDGE_EDGE):
-        later = smaller(ha, hb) - larger(hc, hd)
-    radius = gather_axis(arrays.positions, ids[qd.static(2 if kind == EDGE_EDGE else 0)], 3)
+    # The gap along the present normal is a lower bound of the distance on the way.
+    ha, hb, hc, hd = [dot(normal, gather(arrays.path_ends, corner)) for corner in qd.static(ids)]
+    later, skin = smaller(ha, hb) - larger(hc, hd), Wide(EDGE_SKIN)
+    if qd.static(kind == POINT_TRIANGLE):
+        # Of all the triangles around it, only the one that a point faces needs the whole skin.
+        faces = weights.w1 * weights.w2 * weights.w3 < -1e-6
+        later, skin = ha - larger(hb, larger(hc, hd)), qd.select(faces, Wide(POINT_SKIN), 0.0)
+    radius = gather_axis(arrays.path_starts, ids[qd.static(2 if kind == EDGE_EDGE else 0)], 3)
     thickness = setting(arrays, team, Setting.THICKNESS)
-    reach = shell_of(kind, thickness, radius) + radius + SKIN * thickness
+    reach = (
+        shell_of(kind, thickness, radius)
+        + radius
+        + qd.select(radius > 0.0, POINT_SKIN, skin) * thickness
+    )
     near = true_items((smaller(distance, later) < reach) & (item_numbers() < float(queued)))
     if near != 0:
         touching = true_items(distance < reach)
         found = qd.math.popcnt(near)
         slot = claim(arrays.counts, counter(team, Count.PAIRS + kind), found)
         if slot + found > PAIRS_PER_VERTEX * count(arrays, team, Count.VERTICES):
-            qd.atomic_or(arrays.counts[counter(team, Count.FAULT)], Fault.OVERFLOW)
+            flag(arrays, team, Fault.OVERFLOW)
             near = 0
         while near != 0:
             item = lowest_bit(near)

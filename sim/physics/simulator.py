@@ -10,17 +10,17 @@ from assets.errors import InputError
 from sim.physics import stepping
 from sim.physics.arrays import CAPACITY_STEP, allocate, stretches
 from sim.physics.columns import BODY_POINTS, HANDS, Count, Motion, Pair, Setting, Vertex
-from sim.physics.lanes import DEVICE, WIDTH, solver_compilation
-from sim.physics.model import TICK
+from sim.physics.lanes import DEVICE, LANES, WIDTH, solver_compilation
 from sim.physics.packing import pack_world, pose_numbers
+from sim.physics.timing import TICK
 from sim.physics.transfer import read_stretch, write_stretch
 from sim.physics.world import World
 
 _TICKS_PER_LAUNCH = 1 if DEVICE in ("vulkan", "metal") else 40
 """Graphics drivers end a kernel that runs for long."""
 _KEPT = (
-    *("settings", "motion", "counts", "sums", "vertices", "positions", "body_points"),
-    *("elements", "triangles", "hinges", "boxes"),
+    *("settings", "motion", "counts", "pulls", "vertices", "positions", "body_points"),
+    *("elements", "steps", "step_ids", "boxes"),
 )
 _INDEX_LIMIT = 2**31
 
@@ -46,18 +46,22 @@ class Simulator:
 
     def load(self, env: int, world: World) -> None:
         """Start `env` afresh; nothing of what it held before has any effect."""
-        self._write(env, len(world.mesh.vertices), pack_world(world, WIDTH))
+        self._write(env, len(world.mesh.vertices), pack_world(world, WIDTH, LANES))
 
     def save(self, env: int) -> Snapshot:
         self._indices([env])
         parts = {name: self._read(name, env, 0, self._stretches[name]) for name in _KEPT}
         pairs = []
         for kind in range(2):
-            listed = min(parts["counts"][Count.PAIRS + kind, 0], self._stretches["pair_corners"] // 2)
+            listed = min(
+                parts["counts"][Count.PAIRS + kind, 0], self._stretches["pair_corners"] // 2
+            )
             rows = -(-listed // WIDTH) * Pair.SIZE
             pairs.append(
                 (
-                    self._read("pair_corners", env, kind * self._stretches["pair_corners"] // 2, listed),
+                    self._read(
+                        "pair_corners", env, kind * self._stretches["pair_corners"] // 2, listed
+                    ),
                     self._read("pairs", env, kind * self._stretches["pairs"] // 2, rows),
                 )
             )
@@ -97,8 +101,14 @@ class Simulator:
         if not len(envs):
             return
         settings = self._table("settings")
-        goals = self.hand_positions(envs) if hands is None else np.broadcast_to(hands, (len(envs), HANDS, 3))
-        settings[envs, Setting.HAND_GOAL : Setting.HAND_GOAL + 3 * HANDS] = goals.reshape(len(envs), -1)
+        goals = (
+            self.hand_positions(envs)
+            if hands is None
+            else np.broadcast_to(hands, (len(envs), HANDS, 3))
+        )
+        settings[envs, Setting.HAND_GOAL : Setting.HAND_GOAL + 3 * HANDS] = goals.reshape(
+            len(envs), -1
+        )
         settings[envs, Setting.GRASP : Setting.GRASP + HANDS] = grasp
         settings[envs, Setting.AIR_DRAG] = air_drag
         settings[envs, Setting.BODY_CARRIED] = X_world_body is not None
@@ -108,7 +118,9 @@ class Simulator:
 
         # The dearest go first, so that no thread is left with one of them at the end.
         counts = self._table("counts")[envs].astype(np.int64)
-        cost = counts[:, [Count.VERTICES, Count.STEPS_PER_TICK]].prod(axis=1) * (counts[:, Count.SUBSTEPS] + 6)
+        cost = counts[:, [Count.VERTICES, Count.STEPS_PER_TICK]].prod(axis=1) * (
+            counts[:, Count.SUBSTEPS] + 6
+        )
         envs = envs[np.argsort(-cost)]
         steps = self._capacity // CAPACITY_STEP
         with solver_compilation():
@@ -131,17 +143,23 @@ class Simulator:
 
     def device_positions(self) -> qd.Ndarray:
         """All cloth vertices as a (num_envs, room, 4) device array, good until the next call."""
-        stepping.copy_cloth_positions(self._arrays, self._capacity, self._published, stepping.SOURCE)
+        stepping.copy_cloth_positions(
+            self._arrays, self._capacity, self._published, stepping.SOURCE
+        )
         return self._published
 
     def hand_positions(self, envs: np.ndarray | None = None) -> np.ndarray:
         """[m], (n, 2, 3)."""
         motion = self._table("motion")[self._indices(envs)]
-        return motion[:, Motion.HAND_POSITION : Motion.HAND_POSITION + 3 * HANDS].reshape(-1, HANDS, 3)
+        return motion[:, Motion.HAND_POSITION : Motion.HAND_POSITION + 3 * HANDS].reshape(
+            -1, HANDS, 3
+        )
 
     def body_poses(self, envs: np.ndarray | None = None) -> np.ndarray:
         """`X_world_body`, (n, 4, 4). That of a body that has blown up is the identity."""
-        numbers = self._table("motion")[self._indices(envs), Motion.BODY_POSE : Motion.BODY_POSE + 7]
+        numbers = self._table("motion")[
+            self._indices(envs), Motion.BODY_POSE : Motion.BODY_POSE + 7
+        ]
         poses = np.tile(np.eye(4), (len(numbers), 1, 1))
         sound = np.isfinite(numbers).all(axis=1) & numbers[:, 3:].any(axis=1)
         poses[sound, :3, :3] = Rotation.from_quat(numbers[sound, 3:]).as_matrix()
@@ -156,12 +174,16 @@ class Simulator:
         """How many capsule axes, and how many cloth edges, pass through a triangle now, (n, 2)."""
         envs = self._indices(envs)
         with solver_compilation():
-            stepping.count_crossings(self._arrays, envs, self._capacity // CAPACITY_STEP, stepping.SOURCE)
+            stepping.count_crossings(
+                self._arrays, envs, self._capacity // CAPACITY_STEP, stepping.SOURCE
+            )
         return self._table("counts")[envs, Count.CROSSINGS : Count.CROSSINGS + 2]
 
     def _indices(self, envs: np.ndarray | list[int] | None) -> np.ndarray:
         indices = np.asarray(range(self.num_envs) if envs is None else envs, np.int32)
-        if not np.isin(indices, np.flatnonzero(self._vertex_counts)).all() or len(set(indices)) < len(indices):
+        if not np.isin(indices, np.flatnonzero(self._vertex_counts)).all() or len(
+            set(indices)
+        ) < len(indices):
             raise InputError(f"Name each environment once and load a world into it first: {envs}.")
         return indices
 
@@ -170,7 +192,9 @@ class Simulator:
         return read_stretch(getattr(self._arrays, name), 0, entries).reshape(self.num_envs, -1)
 
     def _read(self, name: str, env: int, first: int, entries: int) -> np.ndarray:
-        return read_stretch(getattr(self._arrays, name), env * self._stretches[name] + first, entries)
+        return read_stretch(
+            getattr(self._arrays, name), env * self._stretches[name] + first, entries
+        )
 
     def _cloth_columns(self, env: int) -> np.ndarray:
         self._indices([env])

@@ -6,7 +6,7 @@ from pathlib import Path
 import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, count, counter, join_team, setting
-from sim.physics.columns import BODY_POINTS, Count, Motion, Setting, Sum
+from sim.physics.columns import BODY_POINTS, Count, Setting
 from sim.physics.contact import (
     add_calm_contact_forces,
     add_loaded_contact_forces,
@@ -14,12 +14,15 @@ from sim.physics.contact import (
 )
 from sim.physics.elasticity import add_bending_forces, add_stretch_forces
 from sim.physics.hands import move_hands, open_and_close, sum_pull
-from sim.physics.integration import begin_step, hold_slow_forces, integrate, set_anchors
-from sim.physics.lanes import LANES, Total4, barrier, turns
+from sim.physics.integration import begin_step, hold_slow_forces, integrate
+from sim.physics.lanes import LANES, Vec4, barrier, turns
+from sim.physics.paths import check_paths, renew_paths
 from sim.physics.proximity import EDGE_EDGE, POINT_TRIANGLE
 from sim.physics.rigid import move_body
 from sim.physics.search import find_crossings, find_near_pairs
 
+_PERIODS_PER_TICK = 2
+"""Paths end together, so that most of them are renewed in one search."""
 SOURCE = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()
@@ -59,25 +62,25 @@ def _healthy(arrays: Arrays, team: Team) -> bool:
 
 @qd.func
 def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
-    step, age = setting(arrays, team, Setting.STEP), team.env * Motion.SIZE + Motion.SEARCH_AGE
+    steps = count(arrays, team, Count.STEPS_PER_TICK)
+    period = (steps + _PERIODS_PER_TICK - 1) // _PERIODS_PER_TICK
+    left_in_tick = (steps_left - 1) % steps + 1
+    left_in_period = (left_in_tick - 1) % period + 1
+    remaining = left_in_period * setting(arrays, team, Setting.STEP)
     if team.lane == 0:
         move_hands(arrays, team, steps_left)
         if count(arrays, team, Count.BODY_POINTS) > 0:
             move_body(arrays, team, steps_left)
-        arrays.motion[age] = arrays.motion[age] + step
-        arrays.sums[team.env * Sum.SIZE + Sum.VELOCITY] = Total4(0)
         arrays.counts[counter(team, Count.LOADED)] = 0
     barrier()
     begin_step(arrays, team)
+    check_paths(arrays, team, remaining, int(left_in_period == period or left_in_tick == steps))
     if _healthy(arrays, team):
         add_bending_forces(arrays, team)
         if count(arrays, team, Count.STALE) != 0:
+            renew_paths(arrays, team, remaining)
             barrier()
-            set_anchors(arrays, team)
-            if team.lane == 0:
-                arrays.motion[age] = step
-                arrays.counts[counter(team, Count.STALE)] = 0
-            barrier()
+            arrays.counts[counter(team, Count.STALE)] = 0
             find_near_pairs(arrays, team)
     if _healthy(arrays, team):
         add_calm_contact_forces(arrays, team, POINT_TRIANGLE)
@@ -108,7 +111,9 @@ def count_crossings(
                 arrays.counts[counter(team, Count.CROSSINGS + kind)] = 0
         for turn in range(turns(count(arrays, team, Count.VERTICES), team.lane)):
             vertex = team.base + turn * LANES + team.lane
-            arrays.lookahead[vertex] = arrays.positions[vertex]
+            point = arrays.positions[vertex]
+            arrays.path_starts[vertex] = point
+            arrays.path_ends[vertex] = Vec4(point[0], point[1], point[2], 1.0)
         if _healthy(arrays, team):
             find_crossings(arrays, team)
 
@@ -121,4 +126,6 @@ def copy_cloth_positions(
     qd.loop_config(block_dim=256)
     for env, vertex in qd.ndrange(positions.shape[0], positions.shape[1]):
         for axis in qd.static(range(3)):
-            positions[env, vertex, axis] = arrays.positions[env * capacity + BODY_POINTS + vertex][axis]
+            positions[env, vertex, axis] = arrays.positions[env * capacity + BODY_POINTS + vertex][
+                axis
+            ]

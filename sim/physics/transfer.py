@@ -6,7 +6,11 @@ import quadrants as qd
 
 @qd.kernel(fastcache=True)
 def _copy(
-    array: qd.types.NDArray, first: int, host: qd.types.NDArray, width: qd.template(), to_device: qd.template()
+    array: qd.types.NDArray,
+    first: int,
+    host: qd.types.NDArray,
+    width: qd.template(),
+    to_device: qd.template(),
 ) -> None:
     qd.loop_config(block_dim=1024)
     for entry, item in qd.ndrange(host.shape[0], host.shape[1]):
@@ -27,7 +31,9 @@ def _layout(array: qd.Ndarray) -> tuple[int, type]:
 def write_stretch(array: qd.Ndarray, first: int, values: np.ndarray) -> None:
     width, dtype = _layout(array)
     if len(values):
-        _copy(array, first, np.ascontiguousarray(values, dtype).reshape(len(values), -1), width, True)
+        _copy(
+            array, first, np.ascontiguousarray(values, dtype).reshape(len(values), -1), width, True
+        )
 
 
 def read_stretch(array: qd.Ndarray, first: int, entries: int) -> np.ndarray:

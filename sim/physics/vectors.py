@@ -99,8 +99,38 @@ def gather_axis(points: qd.template(), ids: qd.template(), axis: qd.template()) 
 
 
 @qd.func
+def _four_points(points: qd.template(), ids: qd.template(), first: qd.template()) -> Wide:
+    four = [points[ids[first + item]] for item in qd.static(range(4))]
+    joined = Wide([four[item // 4][item % 4] for item in qd.static(range(WIDTH))])
+    # Changes nothing, but keeps LLVM from turning four loads and a shuffle into 16 loads.
+    return qd.max(joined, -1e30)
+
+
+@qd.func
+def _every_second(a: Wide, b: Wide, first: qd.template()) -> Wide:
+    items = qd.static(range(first, WIDTH, 2))
+    return Wide([a[item] for item in items] + [b[item] for item in items])
+
+
+@qd.func
+def gather4(points: qd.template(), ids: qd.template()) -> tuple[Wide3, Wide]:
+    """Entries of an array of `Vec4`: their first three numbers, and their fourth."""
+    x, y, z, fourth = Wide(0.0), Wide(0.0), Wide(0.0), Wide(0.0)
+    if qd.static(WIDTH == 16):
+        a, b, c, d = [_four_points(points, ids, first) for first in qd.static((0, 4, 8, 12))]
+        even, odd = _every_second(a, b, 0), _every_second(a, b, 1)
+        more_even, more_odd = _every_second(c, d, 0), _every_second(c, d, 1)
+        x, z = _every_second(even, more_even, 0), _every_second(even, more_even, 1)
+        y, fourth = _every_second(odd, more_odd, 0), _every_second(odd, more_odd, 1)
+    else:
+        x, y, z, fourth = [gather_axis(points, ids, axis) for axis in qd.static(range(4))]
+    return Wide3(x, y, z), fourth
+
+
+@qd.func
 def gather(points: qd.template(), ids: qd.template()) -> Wide3:
-    return Wide3(gather_axis(points, ids, 0), gather_axis(points, ids, 1), gather_axis(points, ids, 2))
+    xyz, _ = gather4(points, ids)
+    return xyz
 
 
 @qd.func

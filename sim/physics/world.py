@@ -7,7 +7,7 @@ import numpy as np
 from assets.errors import InputError
 from assets.fabric import Fabric
 from sim.physics.columns import BODY_EDGES, GRAVITY, HANDS
-from sim.physics.model import ClothMesh
+from sim.physics.mesh import ClothMesh
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +44,9 @@ class Body:
         masses = self.density * np.pi * radius**2 * (np.linalg.norm(end - start, axis=1) + radius)
         middles = (start + end) / 2
         centre = masses @ middles / masses.sum()
-        spread = masses @ ((middles - centre) ** 2 + (end - start) ** 2 / 12 + radius[:, None] ** 2 / 4)
+        spread = masses @ (
+            (middles - centre) ** 2 + (end - start) ** 2 / 12 + radius[:, None] ** 2 / 4
+        )
         return float(masses.sum()), centre, spread.sum() - spread
 
 

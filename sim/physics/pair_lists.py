@@ -1,0 +1,155 @@
+"""The lists of near pairs. A pair that is dropped and found again keeps its side and friction."""
+
+import quadrants as qd
+
+from sim.physics.arrays import Arrays, Team, count, counter, flag
+from sim.physics.columns import (
+    LOADED_PER_VERTEX,
+    MEMORIES_PER_VERTEX,
+    PAIRS_PER_VERTEX,
+    Count,
+    Fault,
+    Pair,
+)
+from sim.physics.lanes import (
+    LANES,
+    WIDTH,
+    Corners,
+    Vec4,
+    Wide,
+    barrier,
+    blocks,
+    claim,
+    exchange,
+    item_numbers,
+    lowest_bit,
+    true_items,
+    turns,
+)
+from sim.physics.vectors import dot, gather_axis, load, vertex_ids
+
+_DROPPED = 2.0
+"""Marks a pair in the place of its normal's x."""
+
+
+@qd.func
+def first_pair(team: Team, kind: int) -> int:
+    """The block at which an environment's list of one kind of pair starts."""
+    return PAIRS_PER_VERTEX * (2 * team.base_block + kind * (team.capacity // WIDTH))
+
+
+@qd.func
+def _bucket_count(team: Team) -> int:
+    return 1 << (32 - qd.math.clz(team.capacity))
+
+
+@qd.func
+def _bucket(team: Team, corners: Corners) -> int:
+    mixed = corners[0] * 7 + corners[1] * 1031 + corners[2] * 131 + corners[3] * 8191
+    return 2 * MEMORIES_PER_VERTEX * team.base + (mixed & (_bucket_count(team) - 1))
+
+
+@qd.func
+def _link(team: Team, memory: int) -> int:
+    return MEMORIES_PER_VERTEX * (team.base + team.capacity) + memory
+
+
+@qd.func
+def drop_moved_pairs(arrays: Arrays, team: Team, kind: int) -> None:
+    """Take the pairs with a vertex on a new path off their list, remembering those that touch."""
+    for turn in range(turns(_bucket_count(team), team.lane)):
+        arrays.memory_links[2 * MEMORIES_PER_VERTEX * team.base + turn * LANES + team.lane] = -1
+    if team.lane == 0:
+        for column in qd.static((Count.MEMORIES, Count.DROPPED, Count.HOLES, Count.FILLED)):
+            arrays.counts[counter(team, column)] = 0
+    pairs = count(arrays, team, Count.PAIRS + kind)
+    barrier()
+    for turn in range(turns(blocks(pairs), team.lane)):
+        block = turn * LANES + team.lane
+        listed = item_numbers() < float(pairs - block * WIDTH)
+        block += first_pair(team, kind)
+        moved = Wide(0.0)
+        for corner in range(4):
+            ids = vertex_ids(arrays.pair_corners, block * WIDTH, corner, team.base)
+            moved = moved + gather_axis(arrays.path_ends, ids, 3)
+        dropped = listed & (moved > 0.0)
+        claim(arrays.counts, counter(team, Count.DROPPED), qd.math.popcnt(true_items(dropped)))
+        normal = load(arrays.pairs, block * Pair.SIZE + Pair.NORMAL)
+        _remember(arrays, team, block, true_items(dropped & (dot(normal, normal) > 0.5)))
+        arrays.pairs[block * Pair.SIZE + Pair.NORMAL] = qd.select(dropped, _DROPPED, normal.x)
+    barrier()
+    kept = pairs - count(arrays, team, Count.DROPPED)
+    _fill_holes(arrays, team, first_pair(team, kind), kept, pairs)
+    if team.lane == 0:
+        arrays.counts[counter(team, Count.PAIRS + kind)] = kept
+    barrier()
+
+
+@qd.func
+def _remember(arrays: Arrays, team: Team, block: int, items: int) -> None:
+    memory = claim(arrays.counts, counter(team, Count.MEMORIES), qd.math.popcnt(items))
+    if memory + qd.math.popcnt(items) > MEMORIES_PER_VERTEX * count(arrays, team, Count.VERTICES):
+        flag(arrays, team, Fault.OVERFLOW)
+        items = 0
+    memory += MEMORIES_PER_VERTEX * team.base
+    while items != 0:
+        item = lowest_bit(items)
+        items = items & (items - 1)
+        corners = arrays.pair_corners[block * WIDTH + item]
+        values = [arrays.pairs[block * Pair.SIZE + column][item] for column in qd.static(range(6))]
+        arrays.memory_corners[memory] = corners
+        arrays.memories[2 * memory] = Vec4(values[0], values[1], values[2], 0.0)
+        arrays.memories[2 * memory + 1] = Vec4(values[3], values[4], values[5], 0.0)
+        earlier = exchange(arrays.memory_links, _bucket(team, corners), memory)
+        arrays.memory_links[_link(team, memory)] = earlier
+        memory += 1
+
+
+@qd.func
+def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -> None:
+    """Move the pairs that lie beyond the first `kept` into the places of dropped ones."""
+    holes = LOADED_PER_VERTEX * team.base  # The loaded list is not in use during a search.
+    for turn in range(turns(blocks(kept), team.lane)):
+        block = turn * LANES + team.lane
+        dropped = arrays.pairs[(first + block) * Pair.SIZE + Pair.NORMAL] == _DROPPED
+        items = true_items(dropped & (item_numbers() < float(kept - block * WIDTH)))
+        while items != 0:
+            hole = claim(arrays.counts, counter(team, Count.HOLES), 1)
+            arrays.loaded_pair[holes + hole] = (first + block) * WIDTH + lowest_bit(items)
+            items = items & (items - 1)
+    barrier()
+    for turn in range(turns(blocks(pairs) - kept // WIDTH, team.lane)):
+        block = kept // WIDTH + turn * LANES + team.lane
+        slots, row = item_numbers() + float(block * WIDTH), (first + block) * Pair.SIZE
+        beyond = (slots >= float(kept)) & (slots < float(pairs))
+        items = true_items(beyond & (arrays.pairs[row + Pair.NORMAL] != _DROPPED))
+        while items != 0:
+            item = lowest_bit(items)
+            items = items & (items - 1)
+            hole = arrays.loaded_pair[holes + claim(arrays.counts, counter(team, Count.FILLED), 1)]
+            arrays.pair_corners[hole] = arrays.pair_corners[(first + block) * WIDTH + item]
+            for column in qd.static(range(Pair.SIZE)):
+                value = arrays.pairs[row + column][item]
+                arrays.pairs[hole // WIDTH * Pair.SIZE + column][hole % WIDTH] = value
+
+
+@qd.func
+def list_pair(
+    arrays: Arrays, team: Team, kind: int, slot: int, corners: Corners, touching: int
+) -> None:
+    """Write a near pair into its list, with what is remembered of it."""
+    normal, shear = Vec4(0.0), Vec4(0.0)
+    memory = -1
+    if touching != 0:
+        memory = arrays.memory_links[_bucket(team, corners)]
+    while memory >= 0:
+        differs = arrays.memory_corners[memory] ^ corners
+        if (differs[0] | differs[1] | differs[2] | differs[3]) == 0:
+            normal, shear = arrays.memories[2 * memory], arrays.memories[2 * memory + 1]
+            break
+        memory = arrays.memory_links[_link(team, memory)]
+    block, item = first_pair(team, kind) + slot // WIDTH, slot % WIDTH
+    arrays.pair_corners[block * WIDTH + item] = corners
+    for axis in qd.static(range(3)):
+        arrays.pairs[block * Pair.SIZE + Pair.NORMAL + axis][item] = normal[axis]
+        arrays.pairs[block * Pair.SIZE + Pair.SHEAR + axis][item] = shear[axis]
