@@ -1,7 +1,8 @@
 """Starts Quadrants on the one device that a process computes on."""
 
 import os
-from typing import Literal, get_args
+from importlib.util import find_spec
+from typing import Any, Literal, get_args
 
 from assets.errors import InputError
 
@@ -60,3 +61,10 @@ def _start_quadrants(name: str, threads: int) -> str:
         cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
     )
     return name
+
+
+def as_tensor(array: Any) -> Any:
+    """A Quadrants array as a torch tensor, which shares its memory except on Vulkan."""
+    if find_spec("torch") is None:
+        raise InputError("Tensors need PyTorch. Install it with: uv sync --extra torch")
+    return array.to_torch(copy=_device == "vulkan")

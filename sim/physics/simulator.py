@@ -1,5 +1,6 @@
 """A batch of cloth worlds on the device."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,6 +44,8 @@ class Simulator:
         self.num_envs = num_envs
         self._vertex_counts = np.zeros(num_envs, int)
         self._capacity = 0
+        self.watch: tuple[int, Callable[[], None]] | None = None
+        """A number of ticks, and what to call after that many of a move. It changes no result."""
 
     def load(self, env: int, world: World) -> None:
         """Start `env` afresh; nothing of what it held before has any effect."""
@@ -123,10 +126,17 @@ class Simulator:
         )
         envs = envs[np.argsort(-cost)]
         steps = self._capacity // CAPACITY_STEP
-        with solver_compilation():
-            for first in range(0, ticks, _TICKS_PER_LAUNCH):
-                end = min(first + _TICKS_PER_LAUNCH, ticks)
-                stepping.run_ticks(self._arrays, envs, steps, first, end, ticks, stepping.SOURCE)
+        stride, watcher = self.watch or (ticks, None)
+        for tick in range(0, ticks, stride):
+            until = min(tick + stride, ticks)
+            with solver_compilation():
+                for first in range(tick, until, _TICKS_PER_LAUNCH):
+                    end = min(first + _TICKS_PER_LAUNCH, until)
+                    stepping.run_ticks(
+                        self._arrays, envs, steps, first, end, ticks, stepping.SOURCE
+                    )
+            if watcher is not None:
+                watcher()
 
     def positions(self, env: int) -> np.ndarray:
         """The cloth's vertices [m], (V, 3), in the mesh's order."""
@@ -143,9 +153,8 @@ class Simulator:
 
     def device_positions(self) -> qd.Ndarray:
         """All cloth vertices as a (num_envs, room, 4) device array, good until the next call."""
-        stepping.copy_cloth_positions(
-            self._arrays, self._capacity, self._published, stepping.SOURCE
-        )
+        with solver_compilation():
+            stepping.copy_cloth_positions(self._arrays, self._capacity, self._published, stepping.SOURCE)
         return self._published
 
     def hand_positions(self, envs: np.ndarray | None = None) -> np.ndarray:

@@ -23,9 +23,10 @@ from sim.physics.search import find_crossings, find_near_pairs
 
 _PERIODS_PER_TICK = 2
 """Paths end together, so that most of them are renewed in one search."""
-SOURCE = hashlib.sha256(
+_DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()
+SOURCE = int(_DIGEST[:15], 16)
 """Passed to kernels because Quadrants' start-up cache does not see module constants change."""
 
 

@@ -25,7 +25,7 @@ def _copy(
 
 
 def _layout(array: qd.Ndarray) -> tuple[int, type]:
-    return sum(array.element_shape), np.float32 if array.dtype == qd.f32 else np.int32
+    return int(sum(array.element_shape)), np.float32 if array.dtype == qd.f32 else np.int32
 
 
 def write_stretch(array: qd.Ndarray, first: int, values: np.ndarray) -> None:

@@ -48,6 +48,15 @@ class Scene:
     def garments(self) -> Meshes:
         return Meshes(self.positions, self.faces, self.face_counts)
 
+    def set_garment(self, env: int, faces: np.ndarray) -> None:
+        """Upload the faces (F, 3) of one env's garment."""
+        self.check_envs(np.array([env]))
+        if len(faces) > self.faces.shape[1]:
+            raise InputError(
+                f"The scene has room for {self.faces.shape[1]} faces, not {len(faces)}."
+            )
+        _write_faces(np.ascontiguousarray(faces, np.int32), int(env), self.faces, self.face_counts)
+
     def set_hanger(self, env: int, hanger: Hanger) -> None:
         """Upload one env's hanger, making room if it is the largest so far."""
         self.check_envs(np.array([env]))
@@ -55,17 +64,13 @@ class Scene:
         capacity = np.array([self.hangers.positions.shape[1], self.hangers.faces.shape[1]])
         if (needed > capacity).any():
             # The spare quarter keeps a run of slightly larger hangers from copying every time.
-            vertices, faces = np.maximum(capacity, needed * 5 // 4).tolist()
-            larger = _empty_meshes(len(self), vertices, faces)
+            larger = _empty_meshes(len(self), *np.maximum(capacity, needed * 5 // 4).tolist())
             _copy_meshes(*self.hangers, *larger)
             qd.sync()  # The copy has to finish before the old arrays are freed.
             self.hangers = larger
-        _write_mesh(
-            np.ascontiguousarray(hanger.vertices, np.float32),
-            np.ascontiguousarray(hanger.faces, np.int32),
-            int(env),
-            *self.hangers,
-        )
+        positions, faces, face_counts = self.hangers
+        _write_vertices(np.ascontiguousarray(hanger.vertices, np.float32), int(env), positions)
+        _write_faces(np.ascontiguousarray(hanger.faces, np.int32), int(env), faces, face_counts)
 
     def check_envs(self, envs: np.ndarray) -> np.ndarray:
         """Return `envs` as kernels take it. They check no bounds, so this does."""
@@ -117,16 +122,13 @@ def _copy_meshes(
 
 
 @qd.kernel(fastcache=True)
-def _write_mesh(
-    new_vertices: Floats2,
-    new_faces: Ints2,
-    env: int,
-    positions: Floats3,
-    faces: Ints3,
-    face_counts: Ints1,
-) -> None:
+def _write_vertices(new_vertices: Floats2, env: int, positions: Floats3) -> None:
     for vertex, axis in new_vertices:
         positions[env, vertex, axis] = new_vertices[vertex, axis]
+
+
+@qd.kernel(fastcache=True)
+def _write_faces(new_faces: Ints2, env: int, faces: Ints3, face_counts: Ints1) -> None:
     for face, corner in new_faces:
         faces[env, face, corner] = new_faces[face, corner]
     face_counts[env] = new_faces.shape[0]

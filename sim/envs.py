@@ -1,0 +1,56 @@
+"""What `gym.make` and `gym.make_vec` call: the task's envs on a simulated workcell."""
+
+from typing import TYPE_CHECKING, Any
+
+from gymnasium.vector import AutoresetMode
+
+from sim.device import DeviceName, start_device
+from sim.task.insert_env import InsertEnv, InsertVectorEnv
+from sim.wardrobe import SceneConfig
+
+if TYPE_CHECKING:
+    from sim.workcell import SimulatedWorkcell
+
+
+def make_workcell(
+    num_envs: int, scene: SceneConfig, device: DeviceName = "auto", threads: int | None = None
+) -> "SimulatedWorkcell":
+    start_device(device, threads)
+    from sim.workcell import SimulatedWorkcell  # Its kernels are laid out for the started device.
+
+    return SimulatedWorkcell(num_envs, scene)
+
+
+def make_insert_env(
+    *,
+    render_mode: str | None = None,
+    device: DeviceName = "auto",
+    threads: int | None = None,
+    **scene: Any,
+) -> InsertEnv:
+    """Other keywords are fields of `SceneConfig`."""
+    return InsertEnv(
+        make_workcell(1, SceneConfig(**scene), device, threads), render_mode=render_mode
+    )
+
+
+def make_insert_vector_env(
+    num_envs: int,
+    *,
+    render_mode: str | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    as_torch: bool = False,
+    device: DeviceName = "auto",
+    threads: int | None = None,
+    **scene: Any,
+) -> InsertVectorEnv:
+    """Other keywords are fields of `SceneConfig`."""
+    return InsertVectorEnv(
+        make_workcell(num_envs, SceneConfig(**scene), device, threads),
+        render_mode=render_mode,
+        autoreset_mode=autoreset_mode,
+        as_torch=as_torch,
+    )
+
+
+make_insert_env.metadata = InsertEnv.metadata  # type: ignore[attr-defined]

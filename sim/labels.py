@@ -1,0 +1,50 @@
+"""When a tip counts as inserted and a garment as hung."""
+
+import numpy as np
+
+from assets.crossings import count_segment_crossings
+from assets.garment import Garment
+from assets.hanger import Hanger
+
+COVERED = (0.95, 0.90)
+"""Share of the rays from the left and from the right tip that must hit the garment."""
+HANGING_SECONDS = 2.0
+
+_STILL_ON = 0.90
+_HOOK_IN_THE_OPEN = 0.5
+_CLEAR_OF_TABLE = 0.02
+
+
+def keypoints(hanger: Hanger, X_world_hanger: np.ndarray) -> np.ndarray:
+    """The left tip, the right tip and the top of the hook in the world [m], (3, 3)."""
+    return to_world(np.vstack([hanger.tips, hanger.hook_top]), X_world_hanger)
+
+
+def to_world(points: np.ndarray, X_world_hanger: np.ndarray) -> np.ndarray:
+    return points @ X_world_hanger[:3, :3].T + X_world_hanger[:3, 3]
+
+
+def hanging_height(garment: Garment) -> float:
+    """A height [m] of the hanger at which all of the garment is off the table."""
+    return 1.1 * float(np.linalg.norm(garment.vertices, axis=1).max()) + 0.1
+
+
+def is_hung(
+    garment: Garment,
+    positions: np.ndarray,
+    hanger: Hanger,
+    X_world_hanger: np.ndarray,
+    coverage: np.ndarray,
+) -> bool:
+    """Whether the garment is off the table and on both tips, with the hook out through its neck.
+
+    `coverage` (3,) is that of the `keypoints`.
+    """
+    if coverage[:2].min() < _STILL_ON or coverage[2] > _HOOK_IN_THE_OPEN:
+        return False
+    neck = positions[garment.neck]
+    rim = np.arange(len(neck))
+    lid = np.column_stack([rim, np.roll(rim, 1), np.full(len(neck), len(neck))])
+    axes = to_world(hanger.capsules[:, :6].reshape(-1, 2, 3), X_world_hanger)
+    through_neck = count_segment_crossings(np.vstack([neck, neck.mean(axis=0)]), lid, axes) > 0
+    return through_neck and bool(positions[:, 2].min() > _CLEAR_OF_TABLE)

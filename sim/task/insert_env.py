@@ -1,0 +1,188 @@
+"""`HangerInsert-v0`, batched and single, on any `Workcell`."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from assets.errors import InputError
+from sim.task.actions import action_to_points
+from sim.task.primitives import drag_and_rotate, press_and_lift
+from sim.task.top_down import EYE, MASKS, SIZE
+from sim.task.workcell import Hand, Workcell
+
+type Observation = dict[str, Any]
+type Info = dict[str, Any]
+
+COLLISION = "the hand would hit the hanger"
+_METADATA = {"render_modes": ["rgb_array"], "render_fps": 1}
+
+
+class InsertVectorEnv(VectorEnv):
+    """Two steps an episode: press-and-lift, then drag-and-rotate. docs/envs.md has the details."""
+
+    def __init__(
+        self,
+        workcell: Workcell,
+        *,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        as_torch: bool = False,
+    ) -> None:
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(f"render_mode must be None or 'rgb_array', got {render_mode!r}.")
+        self.workcell, self.num_envs = workcell, workcell.num_envs
+        self.render_mode, self._as_torch = render_mode, as_torch
+        self.metadata = {**_METADATA, "autoreset_mode": AutoresetMode(autoreset_mode)}
+        self.single_observation_space = spaces.Dict(
+            height=spaces.Box(-EYE[2], EYE[2], (SIZE, SIZE), np.float32),
+            masks=spaces.Box(0, 1, (len(MASKS), SIZE, SIZE), np.uint8),
+            stage=spaces.Discrete(2),
+        )
+        self.single_action_space = spaces.Box(-1.0, 1.0, (4,), np.float32)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._generators = [np.random.default_rng() for _ in range(self.num_envs)]
+        self._stages = np.zeros(self.num_envs, np.int64)
+        self._ended = np.ones(self.num_envs, bool)
+        self._started = False
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Observation, Info]:
+        """Start episodes. One seed `s` gives env `i` the seed `s + i`.
+
+        `options["reset_mask"]` names the envs to reset; other options go to the workcell.
+        """
+        options = dict(options or {})
+        mask = np.asarray(options.pop("reset_mask", np.ones(self.num_envs)), bool)
+        if isinstance(seed, int | np.integer):
+            super().reset(seed=int(seed))
+            seed = range(seed, seed + self.num_envs)
+        if mask.shape != (self.num_envs,) or (seed is not None and len(seed) != self.num_envs):
+            raise InputError(f"reset_mask and a list of seeds need {self.num_envs} entries each.")
+        if not (self._started or mask.all()):
+            raise InputError("The first reset has to take in every env: leave reset_mask out.")
+        for env in np.flatnonzero(mask):
+            if seed is not None and seed[env] is not None:
+                self._generators[env] = np.random.default_rng(seed[env])
+        self._start(np.flatnonzero(mask), options)
+        self._started = True
+        return self._observe(), {}
+
+    def step(self, actions: Any) -> tuple[Observation, np.ndarray, np.ndarray, np.ndarray, Info]:
+        """Run each env's next primitive. With autoreset disabled, ended envs stand still."""
+        if not self._started:
+            raise gym.error.ResetNeeded("Call reset before step.")
+        actions = np.asarray(
+            actions.detach().cpu() if hasattr(actions, "detach") else actions, float
+        )
+        if actions.shape != (self.num_envs, 4) or not np.isfinite(actions).all():
+            raise InputError(
+                f"Actions must be finite, of shape ({self.num_envs}, 4): got {actions}."
+            )
+        running, stages = ~self._ended, self._stages.copy()
+        inserted, info = self._run_primitives(running, action_to_points(actions, stages))
+        rewards = inserted.astype(float) - info["fault"]
+        terminated = running & (~inserted | (stages == 1))
+        self._ended |= terminated
+        self._stages[running] = 1
+        info |= {f"_{key}": running.copy() for key in info}
+
+        mode = self.metadata["autoreset_mode"]
+        if mode == AutoresetMode.NEXT_STEP:
+            self._start(np.flatnonzero(~running), {})
+        elif mode == AutoresetMode.SAME_STEP and terminated.any():
+            final, last = np.full(self.num_envs, None), self._observe()
+            for env in np.flatnonzero(terminated):
+                final[env] = {key: values[env] for key, values in last.items()}
+            ended = {
+                key: terminated.copy() if key[0] == "_" else values for key, values in info.items()
+            }
+            info |= {"final_obs": final, "final_info": ended}
+            info |= {"_final_obs": terminated.copy(), "_final_info": terminated.copy()}
+            self._start(np.flatnonzero(terminated), {})
+        return self._observe(), rewards, terminated, np.zeros(self.num_envs, bool), info
+
+    def render(self) -> tuple[np.ndarray, ...] | None:
+        if self.render_mode is None:
+            return None
+        return tuple(self.workcell.picture(np.arange(self.num_envs)))
+
+    def _run_primitives(self, running: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, Info]:
+        inserted, hung = np.zeros((2, self.num_envs), bool)
+        causes, coverage = np.full(self.num_envs, "", object), np.zeros(self.num_envs)
+        for tip, primitive in ((Hand.LEFT, press_and_lift), (Hand.RIGHT, drag_and_rotate)):
+            envs = np.flatnonzero(running & (self._stages == tip))
+            if len(envs):
+                blocked = primitive(self.workcell, envs, points[envs])
+                causes[envs[blocked]] = COLLISION
+                envs = envs[~blocked]
+            if len(envs):
+                verdict = self.workcell.judge(envs, tip)
+                causes[envs], coverage[envs] = verdict.faults, verdict.coverage
+                inserted[envs], hung[envs] = verdict.inserted, verdict.hung
+        fault, second = causes != "", running & (self._stages == 1)
+        inserted &= ~fault
+        return inserted, {
+            "s1": second | inserted,
+            "success": second & inserted,
+            "hung": hung & inserted,
+            "fault": fault,
+            "fault_cause": causes,
+            "coverage": coverage,
+        }
+
+    def _start(self, envs: np.ndarray, options: dict[str, Any]) -> None:
+        if len(envs):
+            seeds = np.array([self._generators[env].integers(2**63) for env in envs])
+            self.workcell.reset(envs, seeds, options)
+            self._stages[envs], self._ended[envs] = 0, False
+
+    def _observe(self) -> Observation:
+        height, masks = self.workcell.observe(self._as_torch)
+        stage = height.new_tensor(self._stages).long() if self._as_torch else self._stages.copy()
+        return {"height": height, "masks": masks, "stage": stage}
+
+
+class InsertEnv(gym.Env):
+    """One env of `InsertVectorEnv`."""
+
+    metadata: ClassVar = _METADATA  # type: ignore[misc]
+
+    def __init__(self, workcell: Workcell, *, render_mode: str | None = None) -> None:
+        self.workcell, self.render_mode = workcell, render_mode
+        self._batch = InsertVectorEnv(
+            workcell, render_mode=render_mode, autoreset_mode=AutoresetMode.DISABLED
+        )
+        self.observation_space = self._batch.single_observation_space
+        self.action_space = self._batch.single_action_space
+        self._running = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        super().reset(seed=seed)
+        observations, _ = self._batch.reset(seed=seed, options=options)
+        self._running = True
+        return {key: values[0] for key, values in observations.items()}, {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
+        if not self._running:
+            raise gym.error.ResetNeeded("No episode is running. Call reset first.")
+        observations, rewards, terminated, _, infos = self._batch.step(np.asarray(action)[None])
+        self._running = not terminated[0]
+        info = {key: values.tolist()[0] for key, values in infos.items() if key[0] != "_"}
+        observation = {key: values[0] for key, values in observations.items()}
+        return observation, float(rewards[0]), bool(terminated[0]), False, info
+
+    def render(self) -> Any:
+        pictures = self._batch.render()
+        return None if pictures is None else pictures[0]

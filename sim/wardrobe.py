@@ -1,0 +1,146 @@
+"""The garments, hangers and materials that episodes draw from."""
+
+import colorsys
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from assets.errors import InputError
+from assets.fabric import Fabric, sample_fabric
+from assets.garment import Garment
+from assets.hanger import Hanger
+from assets.procedural.garments import garment_split, make_garment
+from assets.procedural.hangers import hanger_split, make_hanger
+from sim.physics.mesh import ClothMesh
+from sim.physics.world import Friction
+
+Split = Literal["all", "train", "test"]
+
+_HANGERS = 32
+_KEPT_GARMENTS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneConfig:
+    """What is simulated."""
+
+    garments: int = 144
+    """How many procedural garments there are. Every sixth belongs to the test split."""
+    split: Split = "train"
+    """Which of them to use."""
+    garment_dir: Path | None = None
+    """A folder of your own garments (OBJ, PLY, STL, GLB), all of which are used instead."""
+    hanger_split: Split = "train"
+    """Which procedural hangers to use. The stepped ones are the test split."""
+    hanger: Path | None = None
+    """Your own hanger mesh, which is used instead."""
+    fabric: Fabric | None = None
+    """One fabric for every episode. By default each draws its own, from light jersey to denim."""
+    edge_length: float = 0.02
+    """Resolution of the garments [m]."""
+    time_step_scale: float = 1.0
+    """Shortens the solver's time steps, to check that a result does not depend on them."""
+    start_cache: Path | None = None
+    """A folder that keeps settled start states, so that a seed is settled only once."""
+
+    def __post_init__(self) -> None:
+        if self.garments < 1:
+            raise InputError(f"garments must be at least 1, got {self.garments}.")
+        for split in (self.split, self.hanger_split):
+            if split not in ("all", "train", "test"):
+                raise InputError(f"No split {split!r}. Choose from: all, train, test.")
+        if not 0.0 < self.time_step_scale <= 1.0:
+            raise InputError(f"time_step_scale must be in (0, 1], got {self.time_step_scale}.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Setup:
+    """All that one episode's seed decides."""
+
+    seed: int
+    garment: Garment
+    mesh: ClothMesh
+    hanger: Hanger
+    fabric: Fabric
+    friction: Friction
+    colour: tuple[float, float, float]
+
+
+class Wardrobe:
+    """Numbers the garments of a scene from 0, and makes each when it is first needed."""
+
+    def __init__(self, config: SceneConfig) -> None:
+        self._config = config
+        self._files: list[Path] = []
+        self._procedural: list[int] = []
+        self.garment = lru_cache(_KEPT_GARMENTS)(self._make_garment)
+        if config.garment_dir is None:
+            numbers = range(config.garments)
+            self._procedural = [at for at in numbers if config.split in ("all", garment_split(at))]
+            if not self._procedural:
+                raise InputError(
+                    "The first test garment is the sixth: ask for at least 6 garments."
+                )
+        else:
+            from assets.importing.garments import garment_files
+
+            self._files = garment_files(Path(config.garment_dir))
+        if config.hanger is None:
+            numbers = range(_HANGERS)
+            self._hangers = [
+                make_hanger(at)
+                for at in numbers
+                if config.hanger_split in ("all", hanger_split(at))
+            ]
+        else:
+            from assets.importing.hangers import load_hanger
+
+            self._hangers = [load_hanger(Path(config.hanger))]
+        # A bad file or edge length is reported now, and not hours into a run.
+        for number in range(len(self._files) or 1):
+            self.garment(number)
+
+    def __len__(self) -> int:
+        return len(self._files or self._procedural)
+
+    @property
+    def files(self) -> list[Path]:
+        """The users' meshes that the scene is made of."""
+        return self._files + ([] if self._config.hanger is None else [Path(self._config.hanger)])
+
+    def split(self, number: int) -> str:
+        """`train` or `test`. Users' garments count as training garments."""
+        return "train" if self._files else garment_split(self._procedural[number])
+
+    def draw(self, seed: int, number: int | None = None) -> Setup:
+        """An episode's setup, with garment `number` if one is named."""
+        choices, fabrics, frictions = np.random.default_rng(seed).spawn(3)
+        hanger, hue = self._hangers[choices.integers(len(self._hangers))], choices.uniform()
+        number = choices.integers(len(self)) if number is None else number
+        if not 0 <= number < len(self):
+            raise InputError(f"No garment {number}: they are numbered 0 to {len(self) - 1}.")
+        garment, mesh = self.garment(int(number))
+        cloth, table, body = frictions.uniform(
+            *np.transpose([(0.5, 0.8), (0.7, 1.0), hanger.friction_range])
+        )
+        return Setup(
+            seed=int(seed),
+            garment=garment,
+            mesh=mesh,
+            hanger=hanger,
+            fabric=self._config.fabric or sample_fabric(fabrics),
+            friction=Friction(cloth=float(cloth), table=float(table), body=float(body)),
+            colour=colorsys.hsv_to_rgb(hue, 0.6, 0.75),
+        )
+
+    def _make_garment(self, number: int) -> tuple[Garment, ClothMesh]:
+        if self._files:
+            from assets.importing.garments import load_garment
+
+            garment = load_garment(self._files[number], edge_length=self._config.edge_length)
+        else:
+            garment = make_garment(self._procedural[number], edge_length=self._config.edge_length)
+        return garment, ClothMesh(garment.vertices, garment.faces)

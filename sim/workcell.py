@@ -1,0 +1,221 @@
+"""The simulated `Workcell`, and the privileged state that only experts and labels may read."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import quadrants as qd
+
+from assets.errors import InputError
+from assets.hanger import Hanger
+from sim.device import as_tensor
+from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
+from sim.physics.columns import Fault
+from sim.physics.simulator import Simulator
+from sim.physics.world import Body, World
+from sim.sensors.layers import layers
+from sim.sensors.pictures import render_colour
+from sim.sensors.rays import coverage
+from sim.sensors.reprojection import observe
+from sim.sensors.scene import Scene
+from sim.start_cache import StartCache
+from sim.starts import AIR_DRAG, start_key, trail_onto_table
+from sim.task.camera import Camera, CameraNoise, head_camera, look_at
+from sim.task.primitives import hanging_poses
+from sim.task.workcell import Hand, Move, Verdict
+from sim.wardrobe import SceneConfig, Setup, Wardrobe
+
+_HANGER_HOME = np.array([[1, 0, 0, 0.6], [0, 1, 0, 0.7], [0, 0, 1, 0.3], [0, 0, 0, 1]])
+_HANDS_HOME = np.array([[-0.5, 0.3, 0.3], [0.5, 0.3, 0.3]])
+_SPECTATOR = look_at((0.25, -0.75, 1.05), (0.0, 0.4, 0.35), focal_length=430.0, size=(480, 480))
+
+
+class SimulatedWorkcell:
+    """`num_envs` cells, each with its own garment, hanger, fabric and friction."""
+
+    def __init__(self, num_envs: int, config: SceneConfig) -> None:
+        self.simulator = Simulator(num_envs)
+        self.num_envs, self.config = num_envs, config
+        self.wardrobe = Wardrobe(config)
+        self.setups: dict[int, Setup] = {}
+        self.cached_starts = 0
+        """How many resets have found their start state settled already."""
+        self.after_primitive: Callable[[np.ndarray], None] | None = None
+        """Called with the envs whose primitive has ended, before they are judged."""
+        self._starts = StartCache(config.start_cache, in_memory=2 * num_envs)
+        self._moves = np.zeros(num_envs, int)
+        self._start_faults = np.full(num_envs, "", object)
+        self._scene: Scene | None = None
+
+    def reset(self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any]) -> None:
+        """`options["garment"]` numbers the garment: one for all, or one for each of `num_envs`."""
+        if unknown := set(options) - {"garment"}:
+            raise InputError(
+                f"No reset option {unknown.pop()!r}. Choose from: garment, reset_mask."
+            )
+        numbers = np.broadcast_to(np.array(options.get("garment"), object), self.num_envs)
+        setups = {
+            int(env): self.wardrobe.draw(seed, numbers[env])
+            for env, seed in zip(envs, seeds, strict=True)
+        }
+        self.setups |= setups
+        self.simulator.reserve(max(len(setup.mesh.vertices) for setup in setups.values()))
+        for env, (positions, velocities) in self._start_states(setups).items():
+            setup = setups[env]
+            world = World(
+                mesh=setup.mesh,
+                positions=positions,
+                velocities=velocities,
+                fabric=setup.fabric,
+                friction=setup.friction,
+                body=Body(capsules=setup.hanger.capsules, X_world_body=_HANGER_HOME),
+                hands=_HANDS_HOME,
+                time_step_scale=self.config.time_step_scale,
+            )
+            self.simulator.load(env, world)
+        self._moves[envs] = 0
+        self._show(envs)
+
+    def move(self, envs: np.ndarray, move: Move) -> None:
+        if not len(envs):
+            return
+        hands, grasp = self.simulator.hand_positions(envs), np.zeros(2)
+        grasp[move.hand] = move.grip
+        if move.position is not None:
+            hands[:, move.hand] = move.position
+        self._moves[envs] += 1
+        self.simulator.advance(
+            move.seconds,
+            envs,
+            hands=hands,
+            grasp=grasp,
+            X_world_body=move.X_world_hanger,
+            air_drag=AIR_DRAG,
+        )
+
+    def observe(self, as_torch: bool) -> tuple[Any, Any]:
+        envs = np.arange(self.num_envs)
+        noise = [
+            np.random.default_rng([self.setups[env].seed, 2, self._moves[env]]) for env in envs
+        ]
+        view = observe(
+            self._current_scene(),
+            envs,
+            self.hanger_poses(envs),
+            CameraNoise().apply(head_camera(), noise),
+        )
+        if as_torch:
+            return as_tensor(view.heights), as_tensor(view.masks)
+        return view.heights.to_numpy(), view.masks.to_numpy()
+
+    def hanger(self, env: int) -> Hanger:
+        return self.setups[env].hanger
+
+    def hanger_poses(self, envs: np.ndarray) -> np.ndarray:
+        return self.simulator.body_poses(envs)
+
+    def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        return (
+            layers(self._current_scene(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
+        )
+
+    def layer_counts(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """Privileged: the number of cloth layers over table points (n, k, 2)."""
+        return layers(self._current_scene(), envs, xy)[0]
+
+    def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
+        """Cast rays from the tip. A garment that is on the right tip is then lifted and left to hang."""
+        if self.after_primitive is not None:
+            self.after_primitive(envs)
+        covered, faults = self._coverage(envs)[:, tip], self._faults(envs)
+        inserted, hung = covered >= COVERED[tip], np.zeros(len(envs), bool)
+        lifted = inserted & (faults == "") & (tip == Hand.RIGHT)
+        if lifted.any():
+            hung[lifted] = self._stays_hung(envs[lifted])
+            faults[lifted] = self._faults(envs[lifted])
+        return Verdict(inserted=inserted, hung=hung, faults=faults, coverage=covered)
+
+    def picture(self, envs: np.ndarray, camera: Camera = _SPECTATOR) -> np.ndarray:
+        colours = [self.setups[env].colour for env in envs]
+        poses = self.hanger_poses(np.arange(self.num_envs))
+        return render_colour(
+            self._current_scene(), envs, poses, camera, garment_colours=colours, supersampling=2
+        )
+
+    def _start_states(self, setups: dict[int, Setup]) -> dict[int, np.ndarray]:
+        """Each env's positions and velocities (2, V, 3). Envs with one setup settle it once."""
+        keys = {env: start_key(setup, self.config.time_step_scale) for env, setup in setups.items()}
+        states = {
+            key: state for key in set(keys.values()) if (state := self._starts.get(key)) is not None
+        }
+        settling = {key: env for env, key in keys.items() if key not in states}
+        self.cached_starts += len(keys) - len(settling)
+        faults = {}
+        if settling:
+            envs = np.array(list(settling.values()))
+            trail_onto_table(
+                self.simulator, envs, [setups[env] for env in envs], self.config.time_step_scale
+            )
+            faults = dict(zip(settling, _describe(self.simulator.faults(envs)), strict=True))
+        for key, env in settling.items():
+            states[key] = np.stack([self.simulator.positions(env), self.simulator.velocities(env)])
+            if not faults[key]:
+                self._starts.put(key, states[key])
+        for env, key in keys.items():
+            self._start_faults[env] = faults.get(key, "")
+        return {env: states[key] for env, key in keys.items()}
+
+    def _stays_hung(self, envs: np.ndarray) -> list[bool]:
+        poses = hanging_poses(
+            len(envs), np.array([hanging_height(self.setups[env].garment) for env in envs])
+        )
+        for seconds in (1.0, HANGING_SECONDS):
+            self.move(envs, Move(seconds=seconds, hand=Hand.RIGHT, X_world_hanger=poses))
+        return [
+            is_hung(
+                self.setups[env].garment,
+                self.simulator.positions(env),
+                self.hanger(env),
+                pose,
+                covered,
+            )
+            for env, pose, covered in zip(envs, poses, self._coverage(envs), strict=True)
+        ]
+
+    def _coverage(self, envs: np.ndarray) -> np.ndarray:
+        points = [
+            keypoints(self.hanger(env), pose)
+            for env, pose in zip(envs, self.hanger_poses(envs), strict=True)
+        ]
+        return coverage(self._current_scene(), envs, np.array(points))
+
+    def _faults(self, envs: np.ndarray) -> np.ndarray:
+        through_hanger, through_itself = self.simulator.crossings(envs).T
+        causes = _describe(self.simulator.faults(envs))
+        causes[through_itself > 0] = "the cloth passed through itself"
+        causes[through_hanger > 0] = "the cloth passed through the hanger"
+        return np.where(self._start_faults[envs] != "", self._start_faults[envs], causes)
+
+    def _show(self, envs: np.ndarray) -> None:
+        """Give the sensors the meshes of `envs`, or of all if the solver's arrays have grown."""
+        positions = self.simulator.device_positions()
+        if self._scene is None or self._scene.positions is not positions:
+            faces = qd.ndarray(qd.i32, (self.num_envs, 2 * positions.shape[1], 3))
+            self._scene = Scene(positions, faces, qd.ndarray(qd.i32, (self.num_envs,)))
+            envs = np.array(list(self.setups))
+        for env in envs:
+            self._scene.set_garment(env, self.setups[env].garment.faces)
+            self._scene.set_hanger(env, self.hanger(env))
+
+    def _current_scene(self) -> Scene:
+        if self._scene is None:
+            raise InputError("There is nothing to see before the first reset.")
+        self.simulator.device_positions()
+        return self._scene
+
+
+def _describe(faults: np.ndarray) -> np.ndarray:
+    causes = np.full(len(faults), "", object)
+    causes[faults & Fault.OVERFLOW != 0] = "the solver ran out of room for contacts"
+    causes[faults & Fault.UNSTABLE != 0] = "the solver became unstable"
+    return causes
