@@ -13,7 +13,7 @@ from sim.physics.world import World
 from sim.task.workcell import Grip
 from sim.wardrobe import Setup
 
-AIR_DRAG = 1.0
+AIR_DRAG = 2.0
 """Rate [1/s] at which still air slows the cloth."""
 _SWING_DRAG = 6.0
 _WAYPOINTS = (

@@ -58,7 +58,8 @@ class Motion(IntEnum):
     HAND_POSITION = 13  # 3 for each hand
     GRASP_VELOCITY = 19  # 3 for each hand
     SLIPPED = 25  # for each hand
-    SIZE = 27
+    BODY_SPEED = 27  # of its fastest point
+    SIZE = 32
 
 
 class Count(IntEnum):
@@ -98,7 +99,9 @@ class Vertex(IntEnum):
     PATH_END = 14
     PATH_VELOCITY = 17
     STRAY = 20  # squared distance from the path
-    SIZE = 21
+    MEAN_VELOCITY = 21
+    SPEED_LIMIT = 24
+    SIZE = 25
 
 
 class Step(IntEnum):
@@ -133,7 +136,8 @@ class Box(IntEnum):
 class Pair(IntEnum):
     NORMAL = 0  # zero unless the pair touched in the last step
     SHEAR = 3
-    SIZE = 6
+    PUSH = 6
+    SIZE = 7
 
 
 class Loaded(IntEnum):

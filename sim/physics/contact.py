@@ -35,12 +35,21 @@ from sim.physics.vectors import (
     zero_unless,
 )
 
-_BARRIER = 200.0
+_BARRIER = 150.0
 """Scale of the push [m/s^2]: one layer resting on another sinks an eighth of the thickness."""
-_DEEPEST = 0.12
+_DEEPEST = 0.25
 """Share of the shell below which the push stops growing."""
+_PARTING_SPEED = 0.04
+"""The speed [m/s] at which the barrier parts a pair that nothing presses together."""
+_SLIDING_SHARE = 0.3
+"""Share of a pair's sliding speed that is added to that, as the load passes from pair to pair."""
 _CALM = 0.3
 """The largest stiffness times step^2 for which a force can be held over a whole step."""
+
+
+@qd.func
+def _fifth(value: Wide) -> Wide:
+    return (value * value) * (value * value) * value
 
 
 @qd.func
@@ -110,12 +119,17 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
         store(arrays.pairs, row + Pair.NORMAL, zero_unless(active, normal))
 
         now = qd.min(qd.max(gap, _DEEPEST), 1.0)
-        soon = larger(smaller(gap - step * closing, now), qd.max(0.6 * now, _DEEPEST))
-        stiffness = _BARRIER * (1.0 - soon) * (3.0 - soon) / (shell * soon * soon * soon * soon)
-        impact = qd.min(2.0 * closing * closing / (now * now), 0.5 / (substep * substep))
+        soon = larger(smaller(gap - step * closing, now), qd.max(0.7 * now, _DEEPEST))
+        stiffness = _BARRIER * (1.0 - soon) * (5.0 - 3.0 * soon) / (shell * soon * _fifth(soon))
+        impact = qd.min(4.0 * closing * closing / (now * now), 0.5 / (substep * substep))
         stiffness = larger(stiffness, impact)
-        push = _BARRIER * (1.0 - now) * (1.0 - now) / (now * now * now)
+        push = _BARRIER * (1.0 - now) * (1.0 - now) / _fifth(now)
+        # The push may only creep up on the barrier, so a pair found deep in it is not flung out.
+        parting = _PARTING_SPEED + _SLIDING_SHARE * length(velocity)
+        push = smaller(push, arrays.pairs[row + Pair.PUSH] + stiffness * step * parting)
         push = push - stiffness * shell * qd.max(gap - 1.0, 0.0)
+        left = qd.max(push - stiffness * step * dot(normal, velocity), 0.0)
+        arrays.pairs[row + Pair.PUSH] = qd.select(active, left, 0.0)
         friction = qd.select(
             radius > 0.0,
             Wide(setting(arrays, team, Setting.BODY_FRICTION)),
@@ -193,11 +207,13 @@ def add_loaded_contact_forces(arrays: Arrays, team: Team) -> None:
 
 
 @qd.func
-def keep_loaded_shear(arrays: Arrays, team: Team) -> None:
-    """Hand the static friction of the loaded contacts back to their pairs."""
+def keep_loaded_forces(arrays: Arrays, team: Team) -> None:
+    """Hand the push and static friction of the loaded contacts back to their pairs."""
     for turn in range(turns(count(arrays, team, Count.LOADED), team.lane)):
         slot = LOADED_PER_VERTEX * team.base + turn * LANES + team.lane
         pair = arrays.loaded_pair[slot]
         for axis in qd.static(range(3)):
             shear = arrays.loaded[slot // WIDTH * Loaded.SIZE + Loaded.SHEAR + axis][slot % WIDTH]
             arrays.pairs[pair // WIDTH * Pair.SIZE + Pair.SHEAR + axis][pair % WIDTH] = shear
+        push = arrays.loaded[slot // WIDTH * Loaded.SIZE + Loaded.PUSH][slot % WIDTH]
+        arrays.pairs[pair // WIDTH * Pair.SIZE + Pair.PUSH][pair % WIDTH] = qd.max(push, 0.0)

@@ -3,7 +3,7 @@
 import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns
-from sim.physics.columns import Setting, Vertex
+from sim.physics.columns import Motion, Setting, Vertex
 from sim.physics.hands import follow_hands
 from sim.physics.lanes import (
     LANES,
@@ -18,12 +18,21 @@ from sim.physics.vectors import (
     add,
     add_scaled,
     gather4,
+    length,
     load,
     scale,
     spread,
     store,
     store_points,
+    sub,
 )
+
+_RECENT = 0.025
+"""Time [s] over which a vertex's mean velocity is taken."""
+_FLICK = 1.0
+"""How much faster [m/s] than its mean, and than the rigid body, a vertex can become."""
+_INERTIA_DECAY = 0.02
+"""Time [s] over which inertia that contacts no longer need is shed."""
 
 
 @qd.func
@@ -51,17 +60,35 @@ def _take_forces(arrays: Arrays, first: int) -> tuple[Wide3, Wide]:
 @qd.func
 def hold_slow_forces(arrays: Arrays, team: Team) -> None:
     """Keep the forces summed so far for the whole step, and set each vertex's inertia for it."""
+    step = setting(arrays, team, Setting.STEP)
+    flick = _FLICK + arrays.motion[team.env * Motion.SIZE + Motion.BODY_SPEED]
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
         row = vertex_row(team, block)
         force, needed = _take_forces(arrays, (team.base_block + block) * WIDTH)
         store(arrays.vertices, row + Vertex.FORCE, force)
+        mass, had = arrays.vertices[row + Vertex.MASS], arrays.vertices[row + Vertex.ADDED_INERTIA]
+        needed = larger(needed, (1.0 - step / _INERTIA_DECAY) * had)
         arrays.vertices[row + Vertex.ADDED_INERTIA] = needed
-        mass = arrays.vertices[row + Vertex.MASS]
-        # Only a vertex whose contacts bear many times its weight becomes heavier than it is.
-        inertia = qd.max(larger(mass, 0.6 * mass + needed), 1e-6)
         free = (mass > 0.0) & (arrays.vertices[row + Vertex.HOLDER] == 0.0)
-        arrays.vertices[row + Vertex.MOBILITY] = qd.select(free, 1.0 / inertia, 0.0)
+        mobility = qd.select(free, 1.0 / _inertia(mass, needed), 0.0)
+        arrays.vertices[row + Vertex.MOBILITY] = mobility
+
+        # New inertia joins at the mean velocity: at a vibration's it would feed the vibration.
+        velocity = load(arrays.vertices, row + Vertex.VELOCITY)
+        mean = load(arrays.vertices, row + Vertex.MEAN_VELOCITY)
+        joined = qd.select(free, qd.max(1.0 - _inertia(mass, had) * mobility, 0.0), 0.0)
+        velocity = add_scaled(velocity, joined, sub(mean, velocity))
+        mean = add_scaled(mean, step / _RECENT, sub(velocity, mean))
+        store(arrays.vertices, row + Vertex.VELOCITY, velocity)
+        store(arrays.vertices, row + Vertex.MEAN_VELOCITY, mean)
+        arrays.vertices[row + Vertex.SPEED_LIMIT] = qd.select(free, length(mean) + flick, 1e9)
+
+
+@qd.func
+def _inertia(mass: Wide, needed: Wide) -> Wide:
+    """Only a vertex whose contacts bear many times its weight becomes heavier than it is."""
+    return qd.max(larger(mass, 0.6 * mass + needed), 1e-6)
 
 
 @qd.func
@@ -85,6 +112,8 @@ def integrate(arrays: Arrays, team: Team, last: int) -> None:
         free = qd.select(mobility > 0.0, Wide(1.0), 0.0)
         acceleration = add_scaled(add_scaled(gravity, drag, velocity), mobility, force)
         velocity = add_scaled(velocity, free * substep, acceleration)
+        limit = arrays.vertices[row + Vertex.SPEED_LIMIT]
+        velocity = scale(qd.min(limit / length(velocity), 1.0), velocity)
 
         least_rise = qd.min((floor - position.z) * (1.0 / substep), 0.1)
         cloth = arrays.vertices[row + Vertex.MASS] > 0.0

@@ -40,7 +40,8 @@ def solver_compilation() -> Iterator[None]:
     """Compiler settings for the solver's kernels, which other kernels in the process do not get."""
     settings = {
         "real_matrix_scalarize": not ON_CPU,
-        # Both passes would reuse a value across a barrier, after another thread has changed it.
+        # These reuse a value from memory after a barrier, or after its whole vector was rewritten.
+        "advanced_optimization": False,
         "cfg_optimization": False,
         "cache_loop_invariant_global_vars": False,
     }

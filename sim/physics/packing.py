@@ -46,6 +46,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     cloth = vertices[BODY_POINTS : BODY_POINTS + len(mesh.vertices)]
     cloth[:, Vertex.POSITION : Vertex.POSITION + 3] = world.positions
     cloth[:, Vertex.VELOCITY : Vertex.VELOCITY + 3] = world.velocities
+    cloth[:, Vertex.MEAN_VELOCITY : Vertex.MEAN_VELOCITY + 3] = world.velocities
     cloth[:, Vertex.MASS] = timing.masses / unit_mass
     for hand, held in enumerate(world.held):
         cloth[held, Vertex.HOLDER] = hand + 1

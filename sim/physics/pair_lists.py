@@ -96,10 +96,12 @@ def _remember(arrays: Arrays, team: Team, block: int, items: int) -> None:
         item = lowest_bit(items)
         items = items & (items - 1)
         corners = arrays.pair_corners[block * WIDTH + item]
-        values = [arrays.pairs[block * Pair.SIZE + column][item] for column in qd.static(range(6))]
+        values = [
+            arrays.pairs[block * Pair.SIZE + column][item] for column in qd.static(range(Pair.SIZE))
+        ]
         arrays.memory_corners[memory] = corners
         arrays.memories[2 * memory] = Vec4(values[0], values[1], values[2], 0.0)
-        arrays.memories[2 * memory + 1] = Vec4(values[3], values[4], values[5], 0.0)
+        arrays.memories[2 * memory + 1] = Vec4(values[3], values[4], values[5], values[6])
         earlier = exchange(arrays.memory_links, _bucket(team, corners), memory)
         arrays.memory_links[_link(team, memory)] = earlier
         memory += 1
@@ -153,3 +155,4 @@ def list_pair(
     for axis in qd.static(range(3)):
         arrays.pairs[block * Pair.SIZE + Pair.NORMAL + axis][item] = normal[axis]
         arrays.pairs[block * Pair.SIZE + Pair.SHEAR + axis][item] = shear[axis]
+    arrays.pairs[block * Pair.SIZE + Pair.PUSH][item] = shear[3]

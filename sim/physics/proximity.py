@@ -8,9 +8,9 @@ from sim.physics.vectors import Wide3, add_scaled, dot, scale, sub
 POINT_TRIANGLE, EDGE_EDGE, EDGE_TRIANGLE = 0, 1, 2
 """Kinds of pair. The first two make contact; the third is only checked for crossing."""
 
-EDGE_SHELL = 0.6
+EDGE_SHELL = 0.7
 """Share of the thickness that two cloth edges keep. Below 1, flat layers need no edge contacts."""
-POINT_SKIN, EDGE_SKIN = 0.4, 0.15
+POINT_SKIN, EDGE_SKIN = 0.4, 0.1
 """Share of the thickness by which a pair may miss its shell and still be listed."""
 
 

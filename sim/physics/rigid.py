@@ -89,12 +89,15 @@ def move_body(arrays: Arrays, team: Team, steps_left: int) -> None:
         arrays.motion[motion + Motion.BODY_POSE + 3 + part] = rotation[part]
     write3(arrays.motion, motion + Motion.BODY_VELOCITY, velocity)
     write3(arrays.motion, motion + Motion.BODY_SPIN, spin)
+    fastest = 0.0
     for point in range(count(arrays, team, Count.BODY_POINTS)):
         target = origin + _rotate(rotation, _local_point(arrays, team, point))
         needed = (target - _vertex3(arrays, team, point, Vertex.POSITION)) / step
         row = vertex_row(team, point // WIDTH) + Vertex.VELOCITY
         for part in qd.static(range(3)):
             arrays.vertices[row + part][point % WIDTH] = needed[part]
+        fastest = qd.max(fastest, needed.norm_sqr())
+    arrays.motion[motion + Motion.BODY_SPEED] = qd.sqrt(fastest)
 
 
 @qd.func

@@ -154,7 +154,9 @@ class Simulator:
     def device_positions(self) -> qd.Ndarray:
         """All cloth vertices as a (num_envs, room, 4) device array, good until the next call."""
         with solver_compilation():
-            stepping.copy_cloth_positions(self._arrays, self._capacity, self._published, stepping.SOURCE)
+            stepping.copy_cloth_positions(
+                self._arrays, self._capacity, self._published, stepping.SOURCE
+            )
         return self._published
 
     def hand_positions(self, envs: np.ndarray | None = None) -> np.ndarray:

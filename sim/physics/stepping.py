@@ -10,7 +10,7 @@ from sim.physics.columns import BODY_POINTS, Count, Setting
 from sim.physics.contact import (
     add_calm_contact_forces,
     add_loaded_contact_forces,
-    keep_loaded_shear,
+    keep_loaded_forces,
 )
 from sim.physics.elasticity import add_bending_forces, add_stretch_forces
 from sim.physics.hands import move_hands, open_and_close, sum_pull
@@ -95,7 +95,7 @@ def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
             add_loaded_contact_forces(arrays, team)
             barrier()
             integrate(arrays, team, int(substep == substeps - 1))
-        keep_loaded_shear(arrays, team)
+        keep_loaded_forces(arrays, team)
         sum_pull(arrays, team)
 
 
