@@ -1,0 +1,1 @@
+"""Users' own garments and hangers, from mesh files with no annotation."""

@@ -1,0 +1,126 @@
+"""Read the triangles of a mesh file, and nothing else of it."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from assets.errors import InputError
+
+MESH_SUFFIXES = (".obj", ".ply", ".stl", ".glb")
+MAX_BYTES = 128_000_000
+MAX_TRIANGLES = 1_000_000
+
+_OBJ_GEOMETRY = re.compile(r"^[ \t]*([vf])[ \t]+([^#\n]*)", re.MULTILINE)
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Start the message of any `InputError` raised inside with `path`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def read_triangles(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """All objects in a file, placed as its scene places them and in its own units.
+
+    Returns:
+        Finite vertices, float64 (V, 3), and at least one face, int64 (F, 3).
+    """
+    pieces = _read_pieces(path)
+    count = sum(len(faces) for _, faces, _ in pieces)
+    if count == 0:
+        raise InputError(
+            "It has no triangles: it is a point cloud, cut short, or not the format that its "
+            "suffix says. Export a surface mesh."
+        )
+    if count > MAX_TRIANGLES:
+        raise InputError(
+            f"It has {count:,} triangles and the limit is {MAX_TRIANGLES:,}. Decimate it."
+        )
+    placed, renumbered, first = [], [], 0
+    for vertices, faces, X_file_piece in pieces:
+        if faces.min() < 0 or faces.max() >= len(vertices):
+            raise InputError("A face uses a vertex that the file does not have. Export it again.")
+        used, faces = np.unique(faces, return_inverse=True)
+        broken = used[~np.isfinite(vertices[used]).all(axis=1)]
+        if len(broken) or not np.isfinite(X_file_piece).all():
+            culprit = f"Vertex {broken[0]} (from 0)" if len(broken) else "A node's transform"
+            raise InputError(f"{culprit} holds NaN or infinity. Delete it or export again.")
+        placed.append(vertices[used] @ X_file_piece[:3, :3].T + X_file_piece[:3, 3])
+        renumbered.append(faces.reshape(-1, 3) + first)
+        first += len(used)
+    return np.concatenate(placed), np.concatenate(renumbered)
+
+
+def _read_pieces(path: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """The vertices, faces and 4x4 pose of every mesh in the file's scene."""
+    data, kind = _read_bytes(path), path.suffix.lower()[1:]
+
+    import trimesh  # Slow to import, and procedural assets do not need it.
+
+    try:
+        scene = trimesh.load_scene(
+            io.StringIO(_obj_geometry(data)) if kind == "obj" else io.BytesIO(data),
+            file_type=kind,
+            process=False,
+            skip_materials=True,
+            maintain_order=True,
+            fix_texture=False,
+        )
+        poses = [scene.graph[node] for node in scene.graph.nodes_geometry]
+        meshes = [(scene.geometry[name], pose) for pose, name in poses]
+        return [
+            (np.asarray(mesh.vertices), np.asarray(mesh.faces), pose)
+            for mesh, pose in meshes
+            if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)
+        ]
+    except Exception as error:  # trimesh's parsers raise anything on a damaged file.
+        raise InputError(
+            f"It is damaged or is no {kind.upper()} file ({type(error).__name__}: {error}). "
+            "Export it again."
+        ) from error
+
+
+def _read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise InputError("This is a folder. Name one mesh file.")
+    if not path.is_file():
+        raise InputError("There is no such file. Check the path.")
+    if path.suffix.lower() not in MESH_SUFFIXES:
+        raise InputError(f"This format is not read. Export one of {', '.join(MESH_SUFFIXES)}.")
+    size = path.stat().st_size
+    if size == 0:
+        raise InputError("The file is empty. Export it again.")
+    if size > MAX_BYTES:
+        raise InputError(
+            f"It is {size / 1e6:.0f} MB and the limit is {MAX_BYTES / 1e6:.0f} MB. "
+            "Decimate it, or export it without textures."
+        )
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"It cannot be read ({error.strerror}). Check its permissions.") from error
+
+
+def _obj_geometry(data: bytes) -> str:
+    """Keep only positions and faces, so that trimesh does not cut along UV or material seams."""
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
+    vertices: list[str] = []
+    faces: list[str] = []
+    for match in _OBJ_GEOMETRY.finditer(re.sub(r"/\S*", "", text.replace("\\\n", " "))):
+        kind, fields = match.groups()
+        if kind == "v":
+            vertices.append(f"v {fields}")
+            continue
+        if "-" in fields:
+            # These count back from the latest vertex; trimesh would count from the file's last.
+            ids = map(int, fields.split())
+            fields = " ".join(str(i if i > 0 else len(vertices) + 1 + i) for i in ids)
+        faces.append(f"f {fields}")
+    return "\n".join(vertices + faces)
