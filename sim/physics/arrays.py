@@ -72,6 +72,7 @@ class Arrays:
     step_ids: qd.types.NDArray[WideInt, 1]
     boxes: qd.types.NDArray[Wide, 1]
     group_boxes: qd.types.NDArray[Wide, 1]
+    run_boxes: qd.types.NDArray[Wide, 1]
     pending: qd.types.NDArray[Corners, 1]
     pair_corners: qd.types.NDArray[Corners, 1]
     pairs: qd.types.NDArray[Wide, 1]
@@ -107,6 +108,7 @@ def stretches(capacity: int) -> dict[str, int]:
         "step_ids": (_STEPS_PER_VERTEX * rows + _SPARE_STEPS) * 2,
         "boxes": elements // WIDTH * Box.SIZE,
         "group_boxes": elements // GROUP // WIDTH * Box.CORNERS,
+        "run_boxes": elements // GROUP // WIDTH * Box.CORNERS,
         "pending": LANES * PENDING,
         "pair_corners": 2 * PAIRS_PER_VERTEX * capacity,
         "pairs": 2 * PAIRS_PER_VERTEX * rows * Pair.SIZE,
@@ -138,12 +140,20 @@ class Team:
     base: qd.i32
     """The environment's first vertex. Its stretch of any other array starts at a multiple."""
     base_block: qd.i32
+    base_group: qd.i32
 
 
 @qd.func
 def join_team(env: int, lane: int, capacity_steps: int) -> Team:
     capacity = capacity_steps * CAPACITY_STEP
-    return Team(env, lane, capacity, env * capacity, env * (capacity // WIDTH))
+    return Team(
+        env,
+        lane,
+        capacity,
+        env * capacity,
+        env * (capacity // WIDTH),
+        env * (capacity // GROUP) * ELEMENTS_PER_VERTEX,
+    )
 
 
 @qd.func

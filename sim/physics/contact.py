@@ -8,9 +8,11 @@ from sim.physics.lanes import (
     LANES,
     WIDTH,
     Wide,
+    block_of,
     blocks,
     claim,
     item_numbers,
+    item_of,
     larger,
     lowest_bit,
     smaller,
@@ -24,7 +26,7 @@ from sim.physics.vectors import (
     add_scaled,
     dot,
     gather,
-    gather_axis,
+    gather_fourth,
     length,
     load,
     scale,
@@ -108,7 +110,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
         crossed = dot(separation, load(arrays.pairs, row + Pair.NORMAL)) < -0.5 * distance
         distance = qd.select(crossed, 0.0 - distance, distance)
         normal = scale(1.0 / distance, separation)
-        radius = gather_axis(arrays.positions, ids[qd.static(2 if kind == EDGE_EDGE else 0)], 3)
+        radius = gather_fourth(arrays.positions, ids[qd.static(2 if kind == EDGE_EDGE else 0)])
         shell = shell_of(kind, setting(arrays, team, Setting.THICKNESS), radius)
         gap = (distance - radius) / shell
 
@@ -170,7 +172,7 @@ def _list_loaded(arrays: Arrays, team: Team, block: int, items: int, rows: qd.te
         arrays.loaded_pair[slot] = block * WIDTH + item
         arrays.loaded_corners[slot] = arrays.pair_corners[block * WIDTH + item]
         for column in qd.static(range(Loaded.SIZE)):
-            arrays.loaded[slot // WIDTH * Loaded.SIZE + column][slot % WIDTH] = rows[column][item]
+            arrays.loaded[block_of(slot) * Loaded.SIZE + column][item_of(slot)] = rows[column][item]
         slot += 1
 
 
@@ -213,7 +215,7 @@ def keep_loaded_forces(arrays: Arrays, team: Team) -> None:
         slot = LOADED_PER_VERTEX * team.base + turn * LANES + team.lane
         pair = arrays.loaded_pair[slot]
         for axis in qd.static(range(3)):
-            shear = arrays.loaded[slot // WIDTH * Loaded.SIZE + Loaded.SHEAR + axis][slot % WIDTH]
-            arrays.pairs[pair // WIDTH * Pair.SIZE + Pair.SHEAR + axis][pair % WIDTH] = shear
-        push = arrays.loaded[slot // WIDTH * Loaded.SIZE + Loaded.PUSH][slot % WIDTH]
-        arrays.pairs[pair // WIDTH * Pair.SIZE + Pair.PUSH][pair % WIDTH] = qd.max(push, 0.0)
+            shear = arrays.loaded[block_of(slot) * Loaded.SIZE + Loaded.SHEAR + axis][item_of(slot)]
+            arrays.pairs[block_of(pair) * Pair.SIZE + Pair.SHEAR + axis][item_of(pair)] = shear
+        push = arrays.loaded[block_of(slot) * Loaded.SIZE + Loaded.PUSH][item_of(slot)]
+        arrays.pairs[block_of(pair) * Pair.SIZE + Pair.PUSH][item_of(pair)] = qd.max(push, 0.0)

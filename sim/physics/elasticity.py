@@ -18,6 +18,7 @@ from sim.physics.vectors import (
     scale,
     scatter,
     spread,
+    store,
     sub,
 )
 
@@ -54,60 +55,84 @@ def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.template()) -> t
 
 
 @qd.func
-def _principal_stress(inverse_stretch: Wide) -> Wide:
-    """Second Piola stress per unit stiffness, for a tension that is linear in the stretch."""
-    stress = 1.0 - inverse_stretch
+def _principal_stress(squared_stretch: Wide, inverse: Wide) -> Wide:
+    """Second Piola stress per unit stiffness; `inverse` is 1 / (3 `squared_stretch` + 1).
+
+    The tension is then linear in the stretch, within 1 % up to 20 %, with no square root to wait for.
+    """
+    stress = (2.0 * squared_stretch - 2.0) * inverse
     return larger(stress, COMPRESSION_SHARE * stress)
 
 
+@qd.dataclass
+class Strain:
+    """The columns u and v of a triangle's deformation gradient F, and the entries of F^T F."""
+
+    u: Wide3
+    v: Wide3
+    uu: Wide
+    vv: Wide
+    uv: Wide
+    radius: Wide
+    """Half the difference between the eigenvalues of F^T F."""
+
+
 @qd.func
-def _stretch_forces(arrays: Arrays, row: int, side1: Wide3, side2: Wide3) -> tuple[Wide3, Wide3]:
-    """The forces on the far ends of a triangle's two sides."""
+def _strain(arrays: Arrays, row: int, side1: Wide3, side2: Wide3) -> Strain:
     a, b, c = [arrays.steps[row + Triangle.INVERSE_REST + at] for at in qd.static(range(3))]
-    u = scale(a, side1)
-    v = add_scaled(scale(b, side1), c, side2)
+    u, v = scale(a, side1), add_scaled(scale(b, side1), c, side2)
     uu, vv, uv = dot(u, u), dot(v, v), dot(u, v)
+    return Strain(u, v, uu, vv, uv, qd.sqrt(0.25 * (uu - vv) * (uu - vv) + uv * uv + 1e-12))
 
+
+@qd.func
+def _stretch_forces(arrays: Arrays, row: int, strain: Strain) -> tuple[Wide3, Wide3]:
+    """The forces on the far ends of a triangle's two sides."""
+    uu, vv, uv = strain.uu, strain.vv, strain.uv
     mean, difference = 0.5 * (uu + vv), 0.5 * (uu - vv)
-    radius = qd.sqrt(difference * difference + uv * uv + 1e-12)
-    longest, shortest = qd.sqrt(qd.max(mean + radius, 0.04)), qd.sqrt(qd.max(mean - radius, 0.04))
-    inverse_all = 1.0 / (longest * shortest * radius)  # One division serves for three.
-    inverse_longest = inverse_all * shortest * radius
-    major = _principal_stress(inverse_longest)
-    minor = _principal_stress(inverse_all * longest * radius)
-    pressure = 0.5 * (major + minor)
-    deviation = 0.5 * (major - minor) * (inverse_all * longest * shortest)
+    longest, shortest = mean + strain.radius, mean - strain.radius
+    inverse_longest = 1.0 / (3.0 * longest + 1.0)
+    major = _principal_stress(longest, inverse_longest)
+    minor = _principal_stress(shortest, 1.0 / (3.0 * shortest + 1.0))
+    pressure, deviation = 0.5 * (major + minor), (major - minor) * (0.5 / strain.radius)
 
-    viscosity = (0.5 * STRETCH_DAMPING) * qd.min(inverse_longest * inverse_longest, 1.0)
+    viscosity = STRETCH_DAMPING * qd.min(2.0 * inverse_longest, 0.5)
     metric = row + Triangle.METRIC
     stress_uu = pressure + deviation * difference + viscosity * (uu - arrays.steps[metric])
     stress_vv = pressure - deviation * difference + viscosity * (vv - arrays.steps[metric + 1])
     stress_uv = deviation * uv + viscosity * (uv - arrays.steps[metric + 2])
     restoring = 0.0 - arrays.steps[row + Triangle.STIFFNESS]
-    arrays.steps[metric] = uu
-    arrays.steps[metric + 1] = vv
-    arrays.steps[metric + 2] = uv
+    a, b, c = [
+        restoring * arrays.steps[row + Triangle.INVERSE_REST + at] for at in qd.static(range(3))
+    ]
+    store(arrays.steps, metric, Wide3(uu, vv, uv))
 
-    along_u = add_scaled(scale(stress_uu, u), stress_uv, v)
-    along_v = add_scaled(scale(stress_uv, u), stress_vv, v)
-    on_first = add_scaled(scale(restoring * a, along_u), restoring * b, along_v)
-    return on_first, scale(restoring * c, along_v)
+    u, v = strain.u, strain.v
+    on_first = add_scaled(scale(a * stress_uu + b * stress_uv, u), a * stress_uv + b * stress_vv, v)
+    return on_first, add_scaled(scale(c * stress_uv, u), c * stress_vv, v)
 
 
 @qd.func
 def add_stretch_forces(arrays: Arrays, team: Team) -> None:
     """Constant-strain triangles that give way under compression, as cloth does by buckling."""
     at, force = _empty_window(), _empty_window()
+    first = first_step(team) + team.lane
+    # Each turn measures the next triangle and finishes the present one, so that a CPU has other
+    # work while it waits for a root or a quotient. Walks begin and end with steps that do none.
+    strain = _strain(arrays, first * Step.SIZE, at.start, at.start)
+    ahead = gather(arrays.positions, _step_ids(arrays, team, first, 0))
     for turn in range(count(arrays, team, Count.STRETCH_STEPS)):
-        block = first_step(team) + turn * LANES + team.lane
-        row = block * Step.SIZE
-        ahead = gather(arrays.positions, _step_ids(arrays, team, block, 0))
-        on_end, on_ahead = _stretch_forces(arrays, row, sub(at.end, at.start), sub(ahead, at.start))
+        block = first + turn * LANES
+        keeps_start = arrays.steps[block * Step.SIZE + Step.KEEPS_START] > 0.0
+        on_end, on_ahead = _stretch_forces(arrays, block * Step.SIZE, strain)
+        at = _move_on(keeps_start, at.start, at.end, ahead)
+        ahead = gather(arrays.positions, _step_ids(arrays, team, block + LANES, 0))
+        strain = _strain(
+            arrays, (block + LANES) * Step.SIZE, sub(at.end, at.start), sub(ahead, at.start)
+        )
         scatter(arrays.forces, _step_ids(arrays, team, block, 1), force.behind, Wide(0.0))
-        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
         on_start = sub(force.start, add(on_end, on_ahead))
         force = _move_on(keeps_start, on_start, add(force.end, on_end), on_ahead)
-        at = _move_on(keeps_start, at.start, at.end, ahead)
 
 
 @qd.func

@@ -12,6 +12,7 @@ from sim.physics.lanes import (
     Total4,
     Wide,
     larger,
+    smaller,
 )
 from sim.physics.vectors import (
     Wide3,
@@ -113,14 +114,17 @@ def integrate(arrays: Arrays, team: Team, last: int) -> None:
         acceleration = add_scaled(add_scaled(gravity, drag, velocity), mobility, force)
         velocity = add_scaled(velocity, free * substep, acceleration)
         limit = arrays.vertices[row + Vertex.SPEED_LIMIT]
-        velocity = scale(qd.min(limit / length(velocity), 1.0), velocity)
+        x, y, z = [
+            smaller(larger(part, 0.0 - limit), limit)
+            for part in qd.static([velocity.x, velocity.y, velocity.z])
+        ]
 
         least_rise = qd.min((floor - position.z) * (1.0 / substep), 0.1)
         cloth = arrays.vertices[row + Vertex.MASS] > 0.0
-        lift = qd.select(cloth, qd.max(least_rise - velocity.z, 0.0), 0.0)
-        speed = qd.sqrt(velocity.x * velocity.x + velocity.y * velocity.y + 1e-24)
+        lift = qd.select(cloth, qd.max(least_rise - z, 0.0), 0.0)
+        speed = qd.sqrt(x * x + y * y + 1e-24)
         kept = qd.max(1.0 - free * friction * lift / speed, 0.0)
-        velocity = Wide3(kept * velocity.x, kept * velocity.y, velocity.z + lift)
+        velocity = Wide3(kept * x, kept * y, z + lift)
 
         position = add_scaled(position, substep, velocity)
         store(arrays.vertices, row + Vertex.VELOCITY, velocity)

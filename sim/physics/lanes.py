@@ -69,6 +69,17 @@ def barrier() -> None:
 
 
 @qd.func
+def block_of(index: int) -> int:
+    """The wide value that holds item `index`. Unlike `//`, a shift has no sign to correct for."""
+    return index >> qd.static(WIDTH.bit_length() - 1)
+
+
+@qd.func
+def item_of(index: int) -> int:
+    return index & (WIDTH - 1)
+
+
+@qd.func
 def turns(count: int, lane: int) -> int:
     """How many of `count` items fall to `lane`, whose items are `turn * LANES + lane`."""
     return (count - lane + LANES - 1) // LANES
@@ -77,7 +88,7 @@ def turns(count: int, lane: int) -> int:
 @qd.func
 def blocks(count: int) -> int:
     """How many wide values hold `count` items."""
-    return (count + WIDTH - 1) // WIDTH
+    return block_of(count + WIDTH - 1)
 
 
 @qd.func
@@ -145,6 +156,13 @@ def clamp_unit(value: Wide) -> Wide:
 def least_item(value: Wide) -> float:
     for shift in qd.static(_FOLDS):
         value = smaller(value, Wide([value[item ^ shift] for item in qd.static(range(WIDTH))]))
+    return value[0]
+
+
+@qd.func
+def greatest_item(value: Wide) -> float:
+    for shift in qd.static(_FOLDS):
+        value = larger(value, Wide([value[item ^ shift] for item in qd.static(range(WIDTH))]))
     return value[0]
 
 

@@ -18,10 +18,12 @@ from sim.physics.lanes import (
     Vec4,
     Wide,
     barrier,
+    block_of,
     blocks,
     claim,
     exchange,
     item_numbers,
+    item_of,
     lowest_bit,
     true_items,
     turns,
@@ -35,7 +37,7 @@ _DROPPED = 2.0
 @qd.func
 def first_pair(team: Team, kind: int) -> int:
     """The block at which an environment's list of one kind of pair starts."""
-    return PAIRS_PER_VERTEX * (2 * team.base_block + kind * (team.capacity // WIDTH))
+    return PAIRS_PER_VERTEX * (2 * team.base_block + kind * (block_of(team.capacity)))
 
 
 @qd.func
@@ -120,8 +122,8 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
             arrays.loaded_pair[holes + hole] = (first + block) * WIDTH + lowest_bit(items)
             items = items & (items - 1)
     barrier()
-    for turn in range(turns(blocks(pairs) - kept // WIDTH, team.lane)):
-        block = kept // WIDTH + turn * LANES + team.lane
+    for turn in range(turns(blocks(pairs) - block_of(kept), team.lane)):
+        block = block_of(kept) + turn * LANES + team.lane
         slots, row = item_numbers() + float(block * WIDTH), (first + block) * Pair.SIZE
         beyond = (slots >= float(kept)) & (slots < float(pairs))
         items = true_items(beyond & (arrays.pairs[row + Pair.NORMAL] != _DROPPED))
@@ -132,7 +134,7 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
             arrays.pair_corners[hole] = arrays.pair_corners[(first + block) * WIDTH + item]
             for column in qd.static(range(Pair.SIZE)):
                 value = arrays.pairs[row + column][item]
-                arrays.pairs[hole // WIDTH * Pair.SIZE + column][hole % WIDTH] = value
+                arrays.pairs[block_of(hole) * Pair.SIZE + column][item_of(hole)] = value
 
 
 @qd.func
@@ -150,7 +152,7 @@ def list_pair(
             normal, shear = arrays.memories[2 * memory], arrays.memories[2 * memory + 1]
             break
         memory = arrays.memory_links[_link(team, memory)]
-    block, item = first_pair(team, kind) + slot // WIDTH, slot % WIDTH
+    block, item = first_pair(team, kind) + block_of(slot), item_of(slot)
     arrays.pair_corners[block * WIDTH + item] = corners
     for axis in qd.static(range(3)):
         arrays.pairs[block * Pair.SIZE + Pair.NORMAL + axis][item] = normal[axis]

@@ -4,12 +4,12 @@ import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, counter, flag, setting, vertex_row, vertex_turns
 from sim.physics.columns import Count, Fault, Setting, Vertex
-from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, item_sum, larger, least_item
+from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, greatest_item, item_sum, larger
 from sim.physics.vectors import add_scaled, choose, dot, load, spread, store, store_points, sub
 
 _STRAY = 0.3
 """Share of the thickness by which a vertex may leave its path."""
-_EARLY = 0.5
+_EARLY = 0.7
 """Share of that from which a vertex gets a new path too when another one needs it."""
 _JUMP = 1.0
 """Straying this far [m] means that the numbers have blown up."""
@@ -39,7 +39,7 @@ def check_paths(arrays: Arrays, team: Team, remaining: float, new_period: int) -
             stray = larger(stray, dot(late, late))
         arrays.vertices[row + Vertex.STRAY] = stray
         worst = larger(worst, stray)
-    furthest = qd.sqrt(-least_item(0.0 - worst))
+    furthest = qd.sqrt(greatest_item(worst))
     if furthest > _STRAY * setting(arrays, team, Setting.THICKNESS):
         arrays.counts[counter(team, Count.STALE)] = 1
     # Fast maths may drop a comparison with NaN, but not a look at the bits.

@@ -4,7 +4,7 @@ import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, count, read3, setting, vertex_row, write3
 from sim.physics.columns import BODY_POINTS, Count, Motion, Setting, Vertex
-from sim.physics.lanes import WIDTH, Vec3, Vec4
+from sim.physics.lanes import Vec3, Vec4, block_of, item_of
 
 _TABLE_FRICTION = 0.4
 _DAMPING = 2.0
@@ -42,8 +42,8 @@ def _local_point(arrays: Arrays, team: Team, point: int) -> Vec3:
 
 @qd.func
 def _vertex3(arrays: Arrays, team: Team, point: int, column: int) -> Vec3:
-    row = vertex_row(team, point // WIDTH) + column
-    return Vec3([arrays.vertices[row + axis][point % WIDTH] for axis in qd.static(range(3))])
+    row = vertex_row(team, block_of(point)) + column
+    return Vec3([arrays.vertices[row + axis][item_of(point)] for axis in qd.static(range(3))])
 
 
 @qd.func
@@ -93,9 +93,9 @@ def move_body(arrays: Arrays, team: Team, steps_left: int) -> None:
     for point in range(count(arrays, team, Count.BODY_POINTS)):
         target = origin + _rotate(rotation, _local_point(arrays, team, point))
         needed = (target - _vertex3(arrays, team, point, Vertex.POSITION)) / step
-        row = vertex_row(team, point // WIDTH) + Vertex.VELOCITY
+        row = vertex_row(team, block_of(point)) + Vertex.VELOCITY
         for part in qd.static(range(3)):
-            arrays.vertices[row + part][point % WIDTH] = needed[part]
+            arrays.vertices[row + part][item_of(point)] = needed[part]
         fastest = qd.max(fastest, needed.norm_sqr())
     arrays.motion[motion + Motion.BODY_SPEED] = qd.sqrt(fastest)
 
@@ -118,8 +118,8 @@ def _free_velocity(
         force += push
         torque += arm.cross(push)
         # Contacts asked for this inertia per substep, and the body only moves once a step.
-        added = arrays.vertices[vertex_row(team, point // WIDTH) + Vertex.ADDED_INERTIA][
-            point % WIDTH
+        added = arrays.vertices[vertex_row(team, block_of(point)) + Vertex.ADDED_INERTIA][
+            item_of(point)
         ]
         added *= count(arrays, team, Count.SUBSTEPS) ** 2
         mass += added

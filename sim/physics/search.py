@@ -20,6 +20,7 @@ from sim.physics.boxes import (
     neighbours,
     one_box,
     overlapping,
+    run_row,
 )
 from sim.physics.columns import (
     BODY_EDGES,
@@ -41,6 +42,7 @@ from sim.physics.lanes import (
     barrier,
     claim,
     item_numbers,
+    item_of,
     larger,
     lowest_bit,
     smaller,
@@ -58,7 +60,7 @@ from sim.physics.proximity import (
     combine,
     shell_of,
 )
-from sim.physics.vectors import dot, gather, gather_axis, length, scale, vertex_ids
+from sim.physics.vectors import dot, gather, gather_fourth, length, scale, vertex_ids
 
 
 @qd.func
@@ -99,35 +101,50 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.template()) -> None:
         group = first + turn * LANES + team.lane
         if qd.static(kind == EDGE_EDGE):
             end_other = group + 1 if self_contact else cloth_edges
-        box = one_box(arrays.group_boxes, group_row(team, group), group % WIDTH)
-        moved = arrays.group_boxes[group_row(team, group) + Box.MOVED][group % WIDTH]
-        for run in range(first_other // GROUP, (end_other + GROUP - 1) // GROUP):
-            near = overlapping(
-                arrays.group_boxes, group_row(team, run * GROUP), Box.CORNERS, box, moved
+        box = one_box(arrays.group_boxes, group_row(team, group), item_of(group))
+        moved = arrays.group_boxes[group_row(team, group) + Box.MOVED][item_of(group)]
+        first_run, end_run = first_other // GROUP, (end_other + GROUP - 1) // GROUP
+        for stride in range(first_run // GROUP, (end_run + GROUP - 1) // GROUP):
+            runs = overlapping(
+                arrays.run_boxes, run_row(team, stride * GROUP), Box.CORNERS, box, moved
             )
-            near = near & _bits_between(first_other - run * GROUP, end_other - run * GROUP)
-            while near != 0:
-                other = run * GROUP + lowest_bit(near)
-                near = near & (near - 1)
-                queued = _visit_groups(arrays, team, kind, group, other, queue, queued)
+            runs = runs & _bits_between(first_run - stride * GROUP, end_run - stride * GROUP)
+            while runs != 0:
+                start = (stride * GROUP + lowest_bit(runs)) * GROUP
+                runs = runs & (runs - 1)
+                near = overlapping(
+                    arrays.group_boxes, group_row(team, start), Box.CORNERS, box, moved
+                )
+                near = near & _bits_between(first_other - start, end_other - start)
+                while near != 0:
+                    other = start + lowest_bit(near)
+                    near = near & (near - 1)
+                    queued = _visit_groups(arrays, team, kind, group, other, queue, queued)
     if qd.static(kind != EDGE_TRIANGLE and WIDTH > 1):
         _list_if_near(arrays, team, kind, queue, queued)
 
 
 @qd.func
 def _visit_groups(
-    arrays: Arrays, team: Team, kind: qd.template(), group: int, other: int, queue: int, queued: int
+    arrays: Arrays,
+    team: Team,
+    kind: qd.template(),
+    group: int,
+    other: int,
+    queue: int,
+    queued: int,
 ) -> int:
     """Queue two groups' candidate pairs, test those that fill a wide value, and count the rest."""
     corners = qd.static(1 if kind == POINT_TRIANGLE else 2)
     others = qd.static(2 if kind == EDGE_EDGE else 3)
     elements = team.base * ELEMENTS_PER_VERTEX
-    box = one_box(arrays.group_boxes, group_row(team, other), other % WIDTH)
-    moved = arrays.group_boxes[group_row(team, other) + Box.MOVED][other % WIDTH]
-    members = overlapping(arrays.boxes, box_row(team, group * GROUP), Box.SIZE, box, moved)
+    own = box_row(team, group * GROUP)
+    box = one_box(arrays.group_boxes, group_row(team, other), item_of(other))
+    moved = arrays.group_boxes[group_row(team, other) + Box.MOVED][item_of(other)]
+    members = overlapping(arrays.boxes, own, Box.SIZE, box, moved)
     for chunk in range(CHUNKS if members != 0 else 0):
         first = other * GROUP + chunk * WIDTH
-        found = neighbours(arrays, team, group, members, corners, box_row(team, first), others)
+        found = neighbours(arrays, own, members, corners, box_row(team, first), others)
         if other == group:
             found = found & WideInt([(1 << chunk + item) - 1 for item in qd.static(range(WIDTH))])
         items = true_items(found != 0)
@@ -176,7 +193,7 @@ def _list_if_near(arrays: Arrays, team: Team, kind: qd.template(), first: int, q
         # Of all the triangles around it, only the one that a point faces needs the whole skin.
         faces = weights.w1 * weights.w2 * weights.w3 < -1e-6
         later, skin = ha - larger(hb, larger(hc, hd)), qd.select(faces, Wide(POINT_SKIN), 0.0)
-    radius = gather_axis(arrays.path_starts, ids[qd.static(2 if kind == EDGE_EDGE else 0)], 3)
+    radius = gather_fourth(arrays.path_starts, ids[qd.static(2 if kind == EDGE_EDGE else 0)])
     thickness = setting(arrays, team, Setting.THICKNESS)
     reach = (
         shell_of(kind, thickness, radius)

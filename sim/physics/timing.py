@@ -20,6 +20,8 @@ _THICKNESS = 0.004
 _LONGEST_STEP = 0.0025
 _BENDING_DAMPING = 0.0075
 """Relaxation time of bending [s], where the step allows one so long."""
+_SHEAR_RELIEF = 0.9
+"""A membrane's stiffest mode over the Laplacian's, which it nears only at endless stretch."""
 _MOVED_MASS = 0.05
 """Share of the mass that may move to small elements, so that they do not set the time step."""
 _MAX_SUBSTEPS_PER_SECOND = 200_000
@@ -47,7 +49,13 @@ def choose_timing(mesh: ClothMesh, fabric: Fabric, time_step_scale: float = 1.0)
     masses = fabric.density * mesh.vertex_areas
     # Each is the mass that a vertex needs, per squared time step.
     bending = fabric.bending_stiffness * mesh.bending_bound / 2
-    stretch = fabric.stretch_stiffness * mesh.stretch_bound * (1 + 2 * STRETCH_DAMPING) / 4
+    stretch = (
+        fabric.stretch_stiffness
+        * mesh.stretch_bound
+        * (1 + 2 * STRETCH_DAMPING)
+        * _SHEAR_RELIEF
+        / 4
+    )
     bending_step = _longest_step(masses, bending)
     step = min(_LONGEST_STEP * math.sqrt(thickness / _THICKNESS), bending_step)
     steps_per_tick = math.ceil(TICK / step - 1e-9)

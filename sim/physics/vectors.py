@@ -134,6 +134,13 @@ def gather(points: qd.template(), ids: qd.template()) -> Wide3:
 
 
 @qd.func
+def gather_fourth(points: qd.template(), ids: qd.template()) -> Wide:
+    """Next to a `gather` of the same entries, this reads nothing more."""
+    _, fourth = gather4(points, ids)
+    return fourth
+
+
+@qd.func
 def scatter(totals: qd.template(), ids: qd.template(), a: Wide3, fourth: Wide) -> None:
     for item in qd.static(range(WIDTH)):
         add_to_total(totals, ids[item], Vec4(a.x[item], a.y[item], a.z[item], fourth[item]))
