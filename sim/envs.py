@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any
 from gymnasium.vector import AutoresetMode
 
 from sim.device import DeviceName, start_device
+from sim.scene_config import SceneConfig
 from sim.task.insert_env import InsertEnv, InsertVectorEnv
-from sim.wardrobe import SceneConfig
+from sim.wardrobe import Wardrobe
 
 if TYPE_CHECKING:
     from sim.workcell import SimulatedWorkcell
 
 
 def make_workcell(
-    num_envs: int, scene: SceneConfig, device: DeviceName = "auto", threads: int | None = None
+    num_envs: int, wardrobe: Wardrobe, device: DeviceName = "auto", threads: int | None = None
 ) -> "SimulatedWorkcell":
     start_device(device, threads)
     from sim.workcell import SimulatedWorkcell  # Its kernels are laid out for the started device.
 
-    return SimulatedWorkcell(num_envs, scene)
+    return SimulatedWorkcell(num_envs, wardrobe)
 
 
 def make_insert_env(
@@ -30,7 +31,7 @@ def make_insert_env(
 ) -> InsertEnv:
     """Other keywords are fields of `SceneConfig`."""
     return InsertEnv(
-        make_workcell(1, SceneConfig(**scene), device, threads), render_mode=render_mode
+        make_workcell(1, Wardrobe(SceneConfig(**scene)), device, threads), render_mode=render_mode
     )
 
 
@@ -46,7 +47,7 @@ def make_insert_vector_env(
 ) -> InsertVectorEnv:
     """Other keywords are fields of `SceneConfig`."""
     return InsertVectorEnv(
-        make_workcell(num_envs, SceneConfig(**scene), device, threads),
+        make_workcell(num_envs, Wardrobe(SceneConfig(**scene)), device, threads),
         render_mode=render_mode,
         autoreset_mode=autoreset_mode,
         as_torch=as_torch,

@@ -4,7 +4,6 @@ import colorsys
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
@@ -16,44 +15,10 @@ from assets.procedural.garments import garment_split, make_garment
 from assets.procedural.hangers import hanger_split, make_hanger
 from sim.physics.mesh import ClothMesh
 from sim.physics.world import Friction
-
-Split = Literal["all", "train", "test"]
+from sim.scene_config import SceneConfig
 
 _HANGERS = 32
 _KEPT_GARMENTS = 256
-
-
-@dataclass(frozen=True, kw_only=True)
-class SceneConfig:
-    """What is simulated."""
-
-    garments: int = 144
-    """How many procedural garments there are. Every sixth belongs to the test split."""
-    split: Split = "train"
-    """Which of them to use."""
-    garment_dir: Path | None = None
-    """A folder of your own garments (OBJ, PLY, STL, GLB), all of which are used instead."""
-    hanger_split: Split = "train"
-    """Which procedural hangers to use. The stepped ones are the test split."""
-    hanger: Path | None = None
-    """Your own hanger mesh, which is used instead."""
-    fabric: Fabric | None = None
-    """One fabric for every episode. By default each draws its own, from light jersey to denim."""
-    edge_length: float = 0.02
-    """Resolution of the garments [m]."""
-    time_step_scale: float = 1.0
-    """Shortens the solver's time steps, to check that a result does not depend on them."""
-    start_cache: Path | None = None
-    """A folder that keeps settled start states, so that a seed is settled only once."""
-
-    def __post_init__(self) -> None:
-        if self.garments < 1:
-            raise InputError(f"garments must be at least 1, got {self.garments}.")
-        for split in (self.split, self.hanger_split):
-            if split not in ("all", "train", "test"):
-                raise InputError(f"No split {split!r}. Choose from: all, train, test.")
-        if not 0.0 < self.time_step_scale <= 1.0:
-            raise InputError(f"time_step_scale must be in (0, 1], got {self.time_step_scale}.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,7 +38,7 @@ class Wardrobe:
     """Numbers the garments of a scene from 0, and makes each when it is first needed."""
 
     def __init__(self, config: SceneConfig) -> None:
-        self._config = config
+        self.config = config
         self._files: list[Path] = []
         self._procedural: list[int] = []
         self.garment = lru_cache(_KEPT_GARMENTS)(self._make_garment)
@@ -109,7 +74,10 @@ class Wardrobe:
     @property
     def files(self) -> list[Path]:
         """The users' meshes that the scene is made of."""
-        return self._files + ([] if self._config.hanger is None else [Path(self._config.hanger)])
+        return self._files + ([] if self.config.hanger is None else [Path(self.config.hanger)])
+
+    def name(self, number: int) -> str:
+        return self._files[number].stem if self._files else f"{self._procedural[number]}"
 
     def split(self, number: int) -> str:
         """`train` or `test`. Users' garments count as training garments."""
@@ -131,7 +99,7 @@ class Wardrobe:
             garment=garment,
             mesh=mesh,
             hanger=hanger,
-            fabric=self._config.fabric or sample_fabric(fabrics),
+            fabric=self.config.fabric(sample_fabric(fabrics)),
             friction=Friction(cloth=float(cloth), table=float(table), body=float(body)),
             colour=colorsys.hsv_to_rgb(hue, 0.6, 0.75),
         )
@@ -140,7 +108,7 @@ class Wardrobe:
         if self._files:
             from assets.importing.garments import load_garment
 
-            garment = load_garment(self._files[number], edge_length=self._config.edge_length)
+            garment = load_garment(self._files[number], edge_length=self.config.edge_length)
         else:
-            garment = make_garment(self._procedural[number], edge_length=self._config.edge_length)
+            garment = make_garment(self._procedural[number], edge_length=self.config.edge_length)
         return garment, ClothMesh(garment.vertices, garment.faces)

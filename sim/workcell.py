@@ -23,26 +23,24 @@ from sim.starts import AIR_DRAG, start_key, trail_onto_table
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.primitives import hanging_poses
 from sim.task.workcell import Hand, Move, Verdict
-from sim.wardrobe import SceneConfig, Setup, Wardrobe
+from sim.wardrobe import Setup, Wardrobe
 
 _HANGER_HOME = np.array([[1, 0, 0, 0.6], [0, 1, 0, 0.7], [0, 0, 1, 0.3], [0, 0, 0, 1]])
 _HANDS_HOME = np.array([[-0.5, 0.3, 0.3], [0.5, 0.3, 0.3]])
-_SPECTATOR = look_at((0.25, -0.75, 1.05), (0.0, 0.4, 0.35), focal_length=430.0, size=(480, 480))
 
 
 class SimulatedWorkcell:
     """`num_envs` cells, each with its own garment, hanger, fabric and friction."""
 
-    def __init__(self, num_envs: int, config: SceneConfig) -> None:
+    def __init__(self, num_envs: int, wardrobe: Wardrobe) -> None:
         self.simulator = Simulator(num_envs)
-        self.num_envs, self.config = num_envs, config
-        self.wardrobe = Wardrobe(config)
+        self.num_envs, self.wardrobe, self.config = num_envs, wardrobe, wardrobe.config
         self.setups: dict[int, Setup] = {}
         self.cached_starts = 0
         """How many resets have found their start state settled already."""
         self.after_primitive: Callable[[np.ndarray], None] | None = None
         """Called with the envs whose primitive has ended, before they are judged."""
-        self._starts = StartCache(config.start_cache, in_memory=2 * num_envs)
+        self._starts = StartCache(self.config.start_cache, in_memory=2 * num_envs)
         self._moves = np.zeros(num_envs, int)
         self._start_faults = np.full(num_envs, "", object)
         self._scene: Scene | None = None
@@ -95,13 +93,12 @@ class SimulatedWorkcell:
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         envs = np.arange(self.num_envs)
-        noise = [
-            np.random.default_rng([self.setups[env].seed, 2, self._moves[env]]) for env in envs
-        ]
+        seeds = [self.setups[env].seed if env in self.setups else 0 for env in envs]
+        noise = [np.random.default_rng([seeds[env], 2, self._moves[env]]) for env in envs]
         view = observe(
             self._current_scene(),
             envs,
-            self.hanger_poses(envs),
+            self.simulator.body_poses(),
             CameraNoise().apply(head_camera(), noise),
         )
         if as_torch:
@@ -112,7 +109,7 @@ class SimulatedWorkcell:
         return self.setups[env].hanger
 
     def hanger_poses(self, envs: np.ndarray) -> np.ndarray:
-        return self.simulator.body_poses(envs)
+        return self.simulator.body_poses()[envs]
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         return (
@@ -135,9 +132,10 @@ class SimulatedWorkcell:
             faults[lifted] = self._faults(envs[lifted])
         return Verdict(inserted=inserted, hung=hung, faults=faults, coverage=covered)
 
-    def picture(self, envs: np.ndarray, camera: Camera = _SPECTATOR) -> np.ndarray:
+    def picture(self, envs: np.ndarray, camera: Camera | None = None) -> np.ndarray:
         colours = [self.setups[env].colour for env in envs]
-        poses = self.hanger_poses(np.arange(self.num_envs))
+        poses = self.simulator.body_poses()
+        camera = camera or _spectator(poses[envs])
         return render_colour(
             self._current_scene(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
@@ -212,6 +210,14 @@ class SimulatedWorkcell:
             raise InputError("There is nothing to see before the first reset.")
         self.simulator.device_positions()
         return self._scene
+
+
+def _spectator(X_world_hanger: np.ndarray) -> Camera:
+    """Cameras that look down on the collar, and rise with the hanger once it is upright."""
+    rise = (X_world_hanger[:, 2, 1] * X_world_hanger[:, 2, 3]).clip(0.0, 2.0)[:, None]
+    eye = np.array([0.1, -0.25, 0.85]) + rise * [0.2, -0.5, 0.25]
+    target = np.array([0.0, 0.38, 0.0]) + rise * [0.0, 0.1, 0.68]
+    return look_at(eye, target, focal_length=420.0, size=(400, 400))
 
 
 def _describe(faults: np.ndarray) -> np.ndarray:

@@ -46,7 +46,8 @@ class Setting(IntEnum):
     BODY_CARRIED = 32
     GRASP = 33  # for each hand: 1 to close now, 0 to stay as it is, -1 to open
     BENDING_DAMPING = 35
-    SIZE = 36
+    UNIT_MASS = 36  # [kg]
+    SIZE = 37
 
 
 class Motion(IntEnum):

@@ -55,6 +55,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     settings[Setting.STEP] = TICK / timing.steps_per_tick
     settings[Setting.SUBSTEP] = settings[Setting.STEP] / timing.substeps
     settings[Setting.BENDING_DAMPING] = timing.bending_damping
+    settings[Setting.UNIT_MASS] = unit_mass
     settings[Setting.THICKNESS] = timing.thickness
     settings[Setting.CLOTH_FRICTION] = world.friction.cloth
     settings[Setting.TABLE_FRICTION] = world.friction.table

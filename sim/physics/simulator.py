@@ -11,7 +11,7 @@ from assets.errors import InputError
 from sim.physics import stepping
 from sim.physics.arrays import CAPACITY_STEP, allocate, stretches
 from sim.physics.columns import BODY_POINTS, HANDS, Count, Motion, Pair, Setting, Vertex
-from sim.physics.lanes import DEVICE, LANES, WIDTH, solver_compilation
+from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WIDTH, solver_compilation
 from sim.physics.packing import pack_world, pose_numbers
 from sim.physics.timing import TICK
 from sim.physics.transfer import read_stretch, write_stretch
@@ -44,8 +44,8 @@ class Simulator:
         self.num_envs = num_envs
         self._vertex_counts = np.zeros(num_envs, int)
         self._capacity = 0
-        self.watch: tuple[int, Callable[[], None]] | None = None
-        """A number of ticks, and what to call after that many of a move. It changes no result."""
+        self.watch: tuple[int, Callable[[np.ndarray], None]] | None = None
+        """A number of ticks, and what to call with the envs after that many of a move. It changes no result."""
 
     def load(self, env: int, world: World) -> None:
         """Start `env` afresh; nothing of what it held before has any effect."""
@@ -136,7 +136,7 @@ class Simulator:
                         self._arrays, envs, steps, first, end, ticks, stepping.SOURCE
                     )
             if watcher is not None:
-                watcher()
+                watcher(envs)
 
     def positions(self, env: int) -> np.ndarray:
         """The cloth's vertices [m], (V, 3), in the mesh's order."""
@@ -166,11 +166,15 @@ class Simulator:
             -1, HANDS, 3
         )
 
-    def body_poses(self, envs: np.ndarray | None = None) -> np.ndarray:
-        """`X_world_body`, (n, 4, 4). That of a body that has blown up is the identity."""
-        numbers = self._table("motion")[
-            self._indices(envs), Motion.BODY_POSE : Motion.BODY_POSE + 7
-        ]
+    def hand_forces(self, envs: np.ndarray | None = None) -> np.ndarray:
+        """The force of the cloth on each hand [N], (n, 2, 3)."""
+        envs = self._indices(envs)
+        pulls = self._table("pulls")[envs].reshape(-1, HANDS, 4)[..., :3]
+        return pulls * TOTAL_UNIT * self._table("settings")[envs, Setting.UNIT_MASS, None, None]
+
+    def body_poses(self) -> np.ndarray:
+        """Every `X_world_body`, (N, 4, 4); the identity for an env that is empty or has blown up."""
+        numbers = self._table("motion")[:, Motion.BODY_POSE : Motion.BODY_POSE + 7]
         poses = np.tile(np.eye(4), (len(numbers), 1, 1))
         sound = np.isfinite(numbers).all(axis=1) & numbers[:, 3:].any(axis=1)
         poses[sound, :3, :3] = Rotation.from_quat(numbers[sound, 3:]).as_matrix()

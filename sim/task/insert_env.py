@@ -68,8 +68,6 @@ class InsertVectorEnv(VectorEnv):
             seed = range(seed, seed + self.num_envs)
         if mask.shape != (self.num_envs,) or (seed is not None and len(seed) != self.num_envs):
             raise InputError(f"reset_mask and a list of seeds need {self.num_envs} entries each.")
-        if not (self._started or mask.all()):
-            raise InputError("The first reset has to take in every env: leave reset_mask out.")
         for env in np.flatnonzero(mask):
             if seed is not None and seed[env] is not None:
                 self._generators[env] = np.random.default_rng(seed[env])

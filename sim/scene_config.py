@@ -1,0 +1,55 @@
+"""The settings that the envs and `sim.generate` share."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from assets.errors import InputError
+from assets.fabric import Fabric
+
+Split = Literal["all", "train", "test"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneConfig:
+    """What is simulated."""
+
+    garments: int = 144
+    """How many procedural garments there are. Every sixth belongs to the test split."""
+    split: Split = "train"
+    """Which of them to use."""
+    garment_dir: Path | None = None
+    """A folder of your own garments (OBJ, PLY, STL, GLB), all of which are used instead."""
+    hanger_split: Split = "train"
+    """Which procedural hangers to use. The stepped ones are the test split."""
+    hanger: Path | None = None
+    """Your own hanger mesh, which is used instead."""
+    density: float | None = None
+    """The fabric's mass per area [kg/m^2]. By default each episode draws it, and the next two."""
+    stretch_stiffness: float | None = None
+    """The fabric's tension per unit strain [N/m]."""
+    bending_stiffness: float | None = None
+    """The fabric's flexural rigidity [N m]."""
+    edge_length: float = 0.02
+    """Resolution of the garments [m]."""
+    time_step_scale: float = 1.0
+    """Shortens the solver's time steps, to check that a result does not depend on them."""
+    start_cache: Path | None = None
+    """A folder that keeps settled start states, so that a seed is settled only once."""
+
+    def __post_init__(self) -> None:
+        self.fabric(Fabric())
+        if self.garments < 1:
+            raise InputError(f"garments must be at least 1, got {self.garments}.")
+        for split in (self.split, self.hanger_split):
+            if split not in ("all", "train", "test"):
+                raise InputError(f"No split {split!r}. Choose from: all, train, test.")
+        if not 0.0 < self.time_step_scale <= 1.0:
+            raise InputError(f"time_step_scale must be in (0, 1], got {self.time_step_scale}.")
+
+    def fabric(self, drawn: Fabric) -> Fabric:
+        """`drawn`, with the values that are set here."""
+        values = {name: getattr(self, name) for name in vars(drawn)}
+        return replace(
+            drawn, **{name: float(value) for name, value in values.items() if value is not None}
+        )
