@@ -8,8 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from assets.hanger import MAX_CAPSULES
+from assets.importing.capsule_geometry import capsule_distances, close_gaps, cylindrical
 from assets.importing.silhouette import PIXEL, Silhouette
-from assets.importing.topology import directions, dots, lengths
+from assets.importing.topology import directions, lengths
 
 TOLERANCE = 0.002
 """How far the capsules' surface should stay from the solid's [m]."""
@@ -17,48 +18,40 @@ TOLERANCE = 0.002
 _FITTED_POINTS = 6000
 _SEEDS, _AIMS = 10, 12  # Balls that each round grows capsules from, and directions tried for each.
 _SETTLING_STEPS = 4
-_STRAY_SHARE = 0.001  # Of the surface, such as sharp corners, that may stay beyond the tolerance.
+_LONGEST_STEP = 0.0005  # [m]
+_MOST_FITTED = MAX_CAPSULES - 8  # The rest are for bridges.
+_STRAY_SHARE = 0.005  # Of the surface, such as sharp corners, that may stay beyond the tolerance.
 _THINNEST = 0.001  # Radius [m].
 
 
 def fit_capsules(solid: Silhouette, samples: np.ndarray) -> tuple[np.ndarray, float]:
-    """Fit capsules to `solid`, given even random `samples` [m] (N, 3) of its triangles.
+    """Fit capsules to `solid`, given `samples` [m] (N, 3) of its surface in random order.
 
     Returns:
         Both ends and the radius [m] (K <= MAX_CAPSULES, 7), and the distance [m] from them within
-        which all but a thousandth of the surface lies.
+        which 99.5 % of the surface lies.
     """
-    skin = samples[~solid.buries(samples)]
+    whole_skin = samples[~solid.buries(samples)]
     centres = _inner_points(solid)
-    radii = KDTree(skin).query(centres)[0].clip(_THINNEST)
-    skin = skin[:_FITTED_POINTS]
-    for tolerance in (TOLERANCE, 1.5 * TOLERANCE, 2.5 * TOLERANCE):
-        fit = _Fit(solid, skin, centres, radii, tolerance)
-        while not fit.is_done(fit.capsules) and len(fit.capsules) < MAX_CAPSULES and fit.add():
+    radii = KDTree(whole_skin).query(centres)[0].clip(_THINNEST)
+    # A wire is thinner than the tolerance, which would let a capsule lie beside it.
+    thickness = solid.thickness_near(whole_skin, TOLERANCE).clip(2 * _THINNEST, 6 * TOLERANCE)
+    # It also has little area, so it gets more than its share of the points.
+    chosen = np.argsort(np.arange(len(whole_skin)) * thickness)[:_FITTED_POINTS]
+    skin, thickness = whole_skin[chosen], thickness[chosen]
+    for looseness in (1.0, 1.5, 2.5):
+        fit = _Fit(solid, skin, centres, radii, looseness * np.minimum(thickness / 3, TOLERANCE))
+        for _ in range(2 * _MOST_FITTED):  # A round's random candidates may all be useless.
+            if fit.is_done(fit.capsules) or len(fit.capsules) == _MOST_FITTED:
+                break
+            fit.add()
             fit.settle()
-        if len(fit.capsules) < MAX_CAPSULES:
+        if len(fit.capsules) < _MOST_FITTED:
             break
     fit.prune()
-    fit.overlap_ends()
-    errors = np.abs(capsule_distances(fit.capsules, skin).min(axis=0))
-    return fit.capsules, float(np.quantile(errors, 1 - _STRAY_SHARE))
-
-
-def capsule_distances(capsules: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """Signed distances [m] (K, N) from each capsule (K, 7) to `points` (N, 3); negative inside."""
-    spans = capsules[:, 3:6] - capsules[:, :3]
-    along, across_squared = _cylindrical(capsules[:, :3], directions(spans), points)
-    beyond = along - along.clip(0, lengths(spans)[:, None])
-    return np.sqrt(across_squared + beyond**2) - capsules[:, 6:]
-
-
-def _cylindrical(
-    starts: np.ndarray, axes: np.ndarray, points: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """How far along each of K lines each of N points lies, and its squared distance from it."""
-    along = axes @ points.T - dots(axes, starts)[:, None]
-    squared = dots(points, points) - 2 * starts @ points.T + dots(starts, starts)[:, None]
-    return along, np.maximum(squared - along**2, 0)
+    capsules = close_gaps(fit.capsules, solid, whole_skin)
+    errors = np.abs(capsule_distances(capsules, skin).min(axis=0, initial=np.inf))
+    return capsules, float(np.quantile(errors, 1 - _STRAY_SHARE))
 
 
 def _inner_points(solid: Silhouette) -> np.ndarray:
@@ -82,57 +75,46 @@ class _Fit:
         skin: np.ndarray,
         centres: np.ndarray,
         radii: np.ndarray,
-        tolerance: float,
+        tolerances: np.ndarray,
     ) -> None:
         self.capsules = np.empty((0, 7))
         self._solid, self._skin, self._centres, self._radii = solid, skin, centres, radii
+        self._tolerances = tolerances
         self._rng = np.random.default_rng(0)
-        # A wire is thinner than the tolerance, which would let a capsule lie beside it.
-        nearby = KDTree(centres).query(skin, 8)[1]
-        self._tolerances = (0.7 * radii[nearby].max(axis=1)).clip(max=tolerance)
 
     def is_done(self, capsules: np.ndarray) -> bool:
         return bool((self._distances(capsules) > self._tolerances).mean() <= _STRAY_SHARE)
 
-    def add(self) -> bool:
+    def add(self) -> None:
         """Add the best of some capsules grown beside uncovered points, if any helps."""
         distances = self._distances(self.capsules)
         uncovered = self._skin[distances > self._tolerances]
         candidates = np.vstack([self._grow(point) for point in self._rng.choice(uncovered, _SEEDS)])
         joined = np.minimum(capsule_distances(candidates, self._skin), distances)
         losses = self._loss(joined)
-        if losses.min() >= self._loss(distances):
-            return False
-        self.capsules = np.vstack([self.capsules, candidates[losses.argmin()]])
-        return True
+        if losses.min() < self._loss(distances):
+            self.capsules = np.vstack([self.capsules, candidates[losses.argmin()]])
 
     def settle(self) -> None:
         """Reduce the larger errors by damped Gauss-Newton steps on each capsule's own points."""
         for _ in range(_SETTLING_STEPS):
             distances = capsule_distances(self.capsules, self._skin)
-            owners, errors = distances.argmin(axis=0), distances.min(axis=0)
+            errors = distances.min(axis=0, initial=np.inf)
             for index, capsule in enumerate(self.capsules):
-                own = (owners == index) & (errors < 1.5 * self._tolerances)
+                own = (distances[index] == errors) & (errors < 1.5 * self._tolerances)
                 capsule += _settling_step(capsule, self._skin[own], self._tolerances[own])
                 capsule[6] = max(capsule[6], _THINNEST)
+        # No point pulls back an end that sticks out into the air.
+        for capsule in self.capsules:
+            axis = np.linspace(capsule[:3], capsule[3:6], 400)
+            if len(inside := axis[self._solid.contains(axis)]):
+                capsule[:3], capsule[3:6] = inside[0], inside[-1]
 
     def prune(self) -> None:
         """Drop the capsules that later ones have made needless."""
         for index in reversed(range(len(self.capsules))):
             if self.is_done(others := np.delete(self.capsules, index, axis=0)):
                 self.capsules = others
-
-    def overlap_ends(self) -> None:
-        """Run each end on into a capsule just ahead, so that no notch is left to catch cloth."""
-        for index, capsule in enumerate(self.capsules):
-            others = np.delete(self.capsules, index, axis=0)
-            for end, start in ((capsule[:3], capsule[3:6]), (capsule[3:6], capsule[:3])):
-                steps = np.linspace(0, 3 * capsule[6], 13)[:, None] * directions(end - start)
-                balls = np.c_[end + steps, end + steps, np.full(len(steps), capsule[6])]
-                fits = (capsule_distances(balls, self._skin) > -self._tolerances).all(axis=1)
-                fits = np.logical_and.accumulate(fits & self._solid.contains(end + steps))
-                depths = capsule_distances(others, end + steps).min(axis=0, initial=np.inf)
-                end += steps[np.where(fits, depths.clip(-capsule[6] / 2), np.inf).argmin()]
 
     def _distances(self, capsules: np.ndarray) -> np.ndarray:
         return capsule_distances(capsules, self._skin).min(axis=0, initial=np.inf)
@@ -153,7 +135,7 @@ class _Fit:
         aims = centres[self._rng.choice(len(centres), _AIMS, p=weights / weights.sum())]
         axes = directions(aims - centre)
 
-        along, across_squared = _cylindrical(centre[None], axes, self._skin)
+        along, across_squared = cylindrical(centre[None], axes, self._skin)
         slack = min(self._tolerances.max(), 0.5 * radius)
         capsules = []
         for grown in (radius, radius + 0.7 * slack):
@@ -181,4 +163,5 @@ def _settling_step(capsule: np.ndarray, points: np.ndarray, tolerances: np.ndarr
     errors, normals = lengths(offsets) - capsule[6], directions(offsets)
     slopes = np.c_[(1 - share) * normals, share * normals, np.ones(len(points))]
     weighted = slopes.T * (0.02 + (errors / tolerances) ** 2)
-    return 0.6 * np.linalg.solve(weighted @ slopes + 0.1 * np.eye(7), weighted @ errors)
+    step = 0.6 * np.linalg.solve(weighted @ slopes + 0.1 * np.eye(7), weighted @ errors)
+    return step * _LONGEST_STEP / max(np.abs(step).max(), _LONGEST_STEP)

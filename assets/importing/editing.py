@@ -157,7 +157,7 @@ class EditableMesh:
         a, b, c, d = edges.tail[half], edges.head[half], edges.apex[half], edges.apex[twin]
         pairs, flipped = np.c_[half // 3, twin // 3], np.stack([np.c_[c, a, d], np.c_[d, b, c]], 1)
 
-        normal = directions(sum(area_vectors(points, self.faces[face]) for face in pairs.T))
+        normal = directions(np.cross(points[b] - points[a], points[c] - points[d]))
         allowed = (c != d) & ~edges.contains(edge_keys(c, d)) & ~_repeats(edge_keys(c, d))
         for faces in flipped.swapaxes(0, 1):
             agreement = dots(directions(area_vectors(points, faces)), normal)

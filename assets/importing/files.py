@@ -76,7 +76,7 @@ def _read_pieces(path: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         poses = [scene.graph[node] for node in scene.graph.nodes_geometry]
         meshes = [(scene.geometry[name], pose) for pose, name in poses]
         return [
-            (np.asarray(mesh.vertices), np.asarray(mesh.faces), pose)
+            (np.reshape(mesh.vertices, (len(mesh.vertices), 3)), np.asarray(mesh.faces), pose)
             for mesh, pose in meshes
             if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)
         ]
@@ -123,4 +123,7 @@ def _obj_geometry(data: bytes) -> str:
             ids = map(int, fields.split())
             fields = " ".join(str(i if i > 0 else len(vertices) + 1 + i) for i in ids)
         faces.append(f"f {fields}")
-    return "\n".join(vertices + faces)
+    face_lines = "\n".join(faces)
+    if re.search(r"[ \t](-|0\b)", face_lines):
+        raise ValueError("a face uses vertex 0 or below, and OBJ counts them from 1")
+    return "\n".join([*vertices, face_lines])

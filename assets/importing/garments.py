@@ -9,7 +9,7 @@ from assets.crossings import count_crossings
 from assets.errors import InputError
 from assets.garment import Garment
 from assets.importing.files import MESH_SUFFIXES, naming_file, read_triangles
-from assets.importing.landmarks import find_landmarks
+from assets.importing.landmarks import Landmarks, find_landmarks
 from assets.importing.panels import find_front, mean_gap, open_panels
 from assets.importing.remeshing import remesh
 from assets.importing.repair import repair_garment
@@ -86,8 +86,8 @@ def load_garment(path: Path | str, *, edge_length: float = DEFAULT_EDGE_LENGTH) 
         raise InputError(f"The edge length is {edge_length}. Use a value from {low} to {high} m.")
     vertices, faces = load_surface(path)
     with naming_file(path):
-        placed = find_landmarks(vertices, faces).vertices
-        vertices, faces = _fit_for_solver(placed, faces.astype(np.int64), edge_length, path)
+        found = find_landmarks(vertices, faces)
+        vertices, faces = _fit_for_solver(found, faces.astype(np.int64), edge_length, path)
         found = find_landmarks(vertices, faces)
     if found.front_drop < _LEAST_FRONT_DROP:
         logger.warning("Both necklines of %s are level, so its front is a guess.", path)
@@ -103,9 +103,10 @@ def load_garment(path: Path | str, *, edge_length: float = DEFAULT_EDGE_LENGTH) 
 
 
 def _fit_for_solver(
-    vertices: np.ndarray, faces: np.ndarray, edge_length: float, path: Path
+    found: Landmarks, faces: np.ndarray, edge_length: float, path: Path
 ) -> tuple[np.ndarray, np.ndarray]:
     """Remesh and open up a garment in its own frame, as far as it needs either."""
+    vertices = found.vertices
     gap = mean_gap(vertices, faces)
     # Where front and back are closer than an edge is long, remeshing has to keep the fold.
     front = find_front(vertices, faces) if gap < max(edge_length, _LEAST_GAP) else None
@@ -120,7 +121,7 @@ def _fit_for_solver(
     off_size = abs(mean_edge / edge_length - 1) > _EDGE_TOLERANCE
     if off_size or altitudes(vertices, faces).min() < _SLIVER * mean_edge:
         before = len(faces)
-        vertices, faces, panels = remesh(vertices, faces, panels, edge_length)
+        vertices, faces, panels = remesh(vertices, faces, panels, edge_length, found.neck_sides)
         logger.info("Remeshed %s from %d to %d triangles.", path, before, len(faces))
     if gap < _LEAST_GAP:
         vertices = open_panels(vertices, faces, panels, _ADDED_GAP)
@@ -128,7 +129,7 @@ def _fit_for_solver(
 
     if crossings := count_crossings(vertices, faces):
         raise InputError(
-            f"It passes through itself in {crossings} places with edges of {edge_length} m. "
+            f"It passes through itself (crossings with edges of {edge_length} m: {crossings}). "
             "Move the sleeves clear of the body and undo tight folds, or use shorter edges."
         )
     if altitudes(vertices, faces).min() < _UNUSABLE_SLIVER * edge_length:

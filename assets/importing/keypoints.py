@@ -7,7 +7,7 @@ from assets.importing.silhouette import PIXEL, Silhouette
 from assets.importing.topology import directions
 
 _TIP_INSET = 0.005  # From the end of an arm [m], unless the arm is thinner.
-_GRASP_RISE = 0.012  # Above the foot of the stem [m].
+_GRASP_RISE = 0.014  # Above the foot of the stem [m].
 _STEM_FLARE = 0.012  # How much wider than its narrowest a stem may be [m].
 _PROTRUSION = 0.01  # How much further one face must stick out to be put upwards [m].
 
@@ -78,7 +78,7 @@ def find_keypoints(solid: Silhouette) -> tuple[np.ndarray, np.ndarray, np.ndarra
     extents = len(solid.x) - neck[:, ::-1].argmax(axis=1) - neck.argmax(axis=1)
     if extents.min() > _WIDEST_STEM * width or not neck.any(axis=1).all():
         raise not_a_hanger("no narrow stem joins a hook to its arms")
-    foot = shoulder + np.argmax(extents <= extents.min() + _STEM_FLARE / PIXEL)
+    foot = int(shoulder + np.argmax(extents <= extents.min() + _STEM_FLARE / PIXEL))
     row = foot + round(_GRASP_RISE / PIXEL)
     column = min(_run_middles(solid.mask[row]), key=lambda middle: abs(middle - centre))
     grasp = solid.middle(row, column)
@@ -86,7 +86,8 @@ def find_keypoints(solid: Silhouette) -> tuple[np.ndarray, np.ndarray, np.ndarra
     crown = rows[-1] - round(0.001 / PIXEL)
     column = _run_middles(solid.mask[crown])[0]
     hook_top = solid.middle(_run_middles(solid.mask[:, column])[-1], column)
-    tips = np.stack([_tip(solid, columns[0], 1), _tip(solid, columns[-1], -1)])
+    tips = np.stack([_tip(solid, int(columns[0]), 1), _tip(solid, int(columns[-1]), -1)])
+    grasp[2] = hook_top[2]  # A grip on one face would draw the middle off the stem.
     return grasp, tips, hook_top
 
 
@@ -94,7 +95,7 @@ def _tip(solid: Silhouette, end: int, inwards: int) -> np.ndarray:
     """The point inside the arm whose last column is `end`."""
     near = end + inwards * np.arange(round(_TIP_INSET / PIXEL))
     thickness = (solid.top[:, near] - solid.bottom[:, near]).max()
-    column = near[min(round(thickness / 2 / PIXEL), len(near) - 1)]
+    column = int(near[min(round(thickness / 2 / PIXEL), len(near) - 1)])
     return solid.middle(_run_middles(solid.mask[:, column])[-1], column)
 
 

@@ -26,17 +26,22 @@ _CORNER_SPACING = 0.5
 
 
 def remesh(
-    vertices: np.ndarray, faces: np.ndarray, panels: np.ndarray, edge_length: float
+    vertices: np.ndarray,
+    faces: np.ndarray,
+    panels: np.ndarray,
+    edge_length: float,
+    pinned: tuple[int, ...] = (),
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cover an oriented manifold with near-equilateral triangles of `edge_length` [m].
 
-    Rims, the seams between `panels` (a label per face) and the corners of both are kept.
+    Rims, the seams between `panels` (a label per face) and the corners of both are kept,
+    and so are the `pinned` vertices of a rim.
 
     Returns:
         The new vertices, faces and panel labels.
     """
     mesh = EditableMesh(vertices, faces, panels)
-    mesh.is_corner = _find_corners(mesh, _CORNER_SPACING * edge_length)
+    mesh.is_corner = _find_corners(mesh, pinned, _CORNER_SPACING * edge_length)
     _thin_out(mesh, _REFERENCE_EDGE * edge_length)
     reference = _Reference(mesh, edge_length)
     shortest, longest = _SHORTEST * edge_length, _LONGEST * edge_length
@@ -66,12 +71,13 @@ def _curve_edges(mesh: EditableMesh) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([tail, head]), np.concatenate([head, tail])
 
 
-def _find_corners(mesh: EditableMesh, spacing: float) -> np.ndarray:
+def _find_corners(mesh: EditableMesh, pinned: tuple[int, ...], spacing: float) -> np.ndarray:
     """Where curves meet or turn sharply. Of turns within `spacing` [m], only the sharpest."""
     tail, head = _curve_edges(mesh)
     count = len(mesh.vertices)
     is_corner = np.bincount(tail, minlength=count) > 2
     bend = lengths(sum_by(tail, directions(mesh.vertices[head] - mesh.vertices[tail]), count))
+    bend[list(pinned)] = np.inf
     sharp = np.flatnonzero(is_corner | (bend > 2 * np.sin(_CORNER_TURN / 2)))
     sharp = sharp[np.lexsort((-bend[sharp], ~is_corner[sharp]))]
     tree, crowded = KDTree(mesh.vertices[sharp]), np.zeros(count, bool)

@@ -23,7 +23,6 @@ logger = logging.getLogger(__name__)
 # Lengths here are shares of the garment's size, the root of its area (about 0.85 m).
 _ZERO_LENGTH = 1e-6
 _SEAM_GAPS = (1e-5, 3e-4, 3e-3)
-_CRACK_WIDTH = 3e-4
 
 _LARGEST_LOOSE_PIECE = 0.04  # Of the area: a pocket is less, and a sleeve is more.
 _ALL_LOOSE_PIECES = 0.15
@@ -77,19 +76,20 @@ def repair_garment(
 
 def _sew(vertices: np.ndarray, faces: np.ndarray, size: float) -> tuple[np.ndarray, _Cloth]:
     """Weld no more than it takes: further welding would close a flat garment's openings."""
-    cloth = _find_cloth(vertices, faces, size)
+    cloth, crack_width = _find_cloth(vertices, faces, size), _SEAM_GAPS[1]
     for gap in (0.0, *_SEAM_GAPS):
         if not cloth.defect:
             break
         if gap:
             welded = weld_gaps(vertices, faces, gap * size, folds=True)
+            crack_width = max(crack_width, min(10 * gap, _SEAM_GAPS[-1]))
         else:
             welded = weld_identical(vertices, faces)
         if not np.array_equal(welded, faces):
             faces, cloth = welded, _find_cloth(vertices, welded, size)
     if not cloth.defect:
-        # A crack that runs in from an opening leaves their number right.
-        welded = weld_gaps(vertices, faces, _CRACK_WIDTH * size, folds=False)
+        # Cracks that are short, or run in from an opening, leave the number of openings right.
+        welded = weld_gaps(vertices, faces, crack_width * size, folds=False)
         if not np.array_equal(welded, faces):
             closed = _find_cloth(vertices, welded, size)
             if not closed.defect:
@@ -115,6 +115,7 @@ def _find_cloth(vertices: np.ndarray, all_faces: np.ndarray, size: float) -> _Cl
     shares /= shares.sum()
     largest = faces[pieces == shares.argmax()]
     loose = np.sort(shares)[:-1]
+    defect: str | None
     if len(loose) and (loose[-1] > _LARGEST_LOOSE_PIECE or loose.sum() > _ALL_LOOSE_PIECES):
         defect = _branching_defect(vertices, edges) or (
             f"It is in {len(shares):,} separate pieces, the largest with {shares.max():.0%} of "
@@ -153,7 +154,7 @@ def _surface_defect(vertices: np.ndarray, edges: HalfEdges) -> str | None:
     pinched = np.flatnonzero(np.bincount(np.concatenate([tail, head])) > 2)
     if len(pinched):
         return (
-            f"It is not manifold: open edges touch at {_place(vertices, pinched[0])}. "
+            f"It is not manifold: open edges touch at {_place(vertices, int(pinched[0]))}. "
             "Merge the vertices along its seams."
         )
     loop = np.unique(components(len(vertices), tail, head)[tail], return_inverse=True)[1]
@@ -198,7 +199,8 @@ def _fill(
     vertices: np.ndarray, faces: np.ndarray, holes: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Close each hole with one triangle, or with a fan about a new vertex."""
-    centres, patches = [], []
+    centres: list[np.ndarray] = []
+    patches = []
     for hole in holes:
         if len(hole) == 3:
             patches.append(hole[None, ::-1])

@@ -46,6 +46,11 @@ class Silhouette:
         ceiling = ndimage.minimum_filter(self.top, 3)[pixels] - PIXEL
         return (floor < points[:, 2]) & (points[:, 2] < ceiling)
 
+    def thickness_near(self, points: np.ndarray, distance: float) -> np.ndarray:
+        """The solid's greatest thickness [m] within `distance` [m] of each of `points` (N, 3)."""
+        size = 2 * round(distance / PIXEL) + 1
+        return ndimage.maximum_filter(self.top - self.bottom, size)[self._pixels(points)].clip(0)
+
     def middle(self, row: np.ndarray | int, column: np.ndarray | int) -> np.ndarray:
         """The points [m] (..., 3) halfway through the solid at pixels of `mask`."""
         z = (self.top[row, column] + self.bottom[row, column]) / 2

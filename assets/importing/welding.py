@@ -48,8 +48,9 @@ def weld_gaps(vertices: np.ndarray, faces: np.ndarray, gap: float, *, folds: boo
     other = nearest[one, rank]
     if not folds:
         inwards = directions(np.cross(area_vectors(vertices, faces[rim // 3]), along))
-        inwards = sum_by(ends, np.tile(inwards, (2, 1)), len(ids))
-        facing = dots(inwards[one], inwards[other]) < 0
+        inwards = directions(sum_by(ends, np.tile(inwards, (2, 1)), len(ids)))
+        # Directions at right angles, as where a crack meets the hem, still face each other.
+        facing = dots(inwards[one], inwards[other]) < 0.7
         one, other = one[facing], other[facing]
     return _merged(len(vertices), ids[one], ids[other])[faces]
 
