@@ -14,8 +14,19 @@ if TYPE_CHECKING:
 
 type Generators = Sequence[np.random.Generator]
 
-_TRIES = 1024
+_TRIES = 512
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
+_PRESS_ROOM = [
+    (-0.015, -0.015),
+    (-0.019, -0.019),
+    (-0.023, -0.023),
+    (0, 0.016),
+    (0, 0.023),
+    (0, 0.03),
+]
+"""The more of these show the back panel alone, the further the tip gets under the front one."""
+_PRESS_PROBES = np.vstack([0.01 * _CORNERS, (-0.03, -0.03), _PRESS_ROOM])
+_DRAG_PROBES = np.vstack([0.01 * _CORNERS, (0.03, 0.03)])
 
 
 def random_actions(stage: int, generators: Generators) -> np.ndarray:
@@ -41,13 +52,19 @@ def heuristic_actions(
     )
     hangers = [cell.hanger(env) for env in envs]
     if stage == 0:
-        layers = _layers_around(cell, envs, first, 0.01, (-0.03, -0.03))
-        press = _pick(first, [layers[..., :4] == 1, layers[..., 4:] >= 2], generators, mistakes)
+        layers = _layers_around(cell, envs, first, _PRESS_PROBES)
+        rules = [layers[..., :4] == 1, layers[..., 4:5] >= 2]
+        press = _pick(
+            first, rules, generators, mistakes, liking=(layers[..., 5:] == 1).mean(axis=2)
+        )
         # Lift points come from the only square that can keep the rule, and from the whole box.
         second[:, ::2] = press[:, None] + [
             rng.uniform(-0.075, -0.045, (_TRIES // 2, 2)) for rng in generators
         ]
-        offset, layers = second - press[:, None], _layers_around(cell, envs, second, 0.02, (0, 0))
+        offset, layers = (
+            second - press[:, None],
+            _layers_around(cell, envs, second, 0.02 * _CORNERS),
+        )
         rules = [(offset >= -0.075) & (offset <= -0.045), layers >= 2]
         room = _room(hangers, pressing_poses(hangers, press), second)
         return points_to_action(
@@ -55,7 +72,7 @@ def heuristic_actions(
         )
 
     poses = cell.hanger_poses(envs)
-    layers = _layers_around(cell, envs, first, 0.01, (0.03, 0.03))
+    layers = _layers_around(cell, envs, first, _DRAG_PROBES)
     below = np.einsum("nki,ni->nk", first - poses[:, None, :2, 3], poses[:, :2, 1])[..., None]
     rules = [layers[..., :4] >= 2, layers[..., 4:] == 0, (below >= -0.15) & (below <= -0.12)]
     drag = _pick(first, rules, generators, mistakes, _room(hangers, poses, first))
@@ -66,11 +83,10 @@ def _layers_around(
     cell: "SimulatedWorkcell",
     envs: np.ndarray,
     points: np.ndarray,
-    reach: float,
-    probe: tuple[float, float],
+    offsets: np.ndarray,
 ) -> np.ndarray:
-    """Layer counts (n, k, 5) at the corners of a square round each point, and at one more offset."""
-    probes = points[:, :, None] + np.vstack([reach * _CORNERS, probe])
+    """Layer counts (n, k, m) at `offsets` (m, 2) from each of the points (n, k, 2)."""
+    probes = points[:, :, None] + offsets
     return cell.layer_counts(envs, probes.reshape(len(envs), -1, 2)).reshape(probes.shape[:3])
 
 
@@ -86,9 +102,10 @@ def _pick(
     generators: Generators,
     mistakes: float,
     room: np.ndarray | bool = True,
+    liking: np.ndarray | float = 0.0,
 ) -> np.ndarray:
-    """For each env the first point that keeps every rule, or else the most; or one that does not."""
+    """For each env the best liked of the points that keep the most rules, or one that breaks one."""
     kept = sum(rule.mean(axis=2) for rule in rules)
     wrong = np.array([rng.uniform() < mistakes for rng in generators])
-    scores = np.where(wrong[:, None], kept < len(rules), kept)
+    scores = np.where(wrong[:, None], kept < len(rules), kept + 0.1 * liking)
     return points[np.arange(len(points)), np.where(room, scores, -1).argmax(axis=1)]

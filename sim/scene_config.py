@@ -21,7 +21,7 @@ class SceneConfig:
     garment_dir: Path | None = None
     """A folder of your own garments (OBJ, PLY, STL, GLB), all of which are used instead."""
     hanger_split: Split = "train"
-    """Which procedural hangers to use. The stepped ones are the test split."""
+    """Which procedural hangers to use. The stepped and the rough ones are the test split."""
     hanger: Path | None = None
     """Your own hanger mesh, which is used instead."""
     density: float | None = None

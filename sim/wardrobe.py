@@ -17,7 +17,7 @@ from sim.physics.mesh import ClothMesh
 from sim.physics.world import Friction
 from sim.scene_config import SceneConfig
 
-_HANGERS = 32
+_HANGERS = 64
 _KEPT_GARMENTS = 256
 
 

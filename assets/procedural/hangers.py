@@ -86,9 +86,9 @@ def make_hanger(index: int, *, seed: int = 0) -> Hanger:
 
 
 def hanger_split(index: int) -> Literal["train", "test"]:
-    """The stepped hangers, the last four of every eight, are kept out of training."""
+    """Only the straight, smooth kinds are for training, as in RoboHanger."""
     check_not_negative(index=index)
-    return "test" if index % 8 >= 4 else "train"
+    return "test" if index % 8 >= 2 else "train"
 
 
 def build_hanger(shape: HangerShape, name: str) -> Hanger:

@@ -102,7 +102,8 @@ class Vertex(IntEnum):
     STRAY = 20  # squared distance from the path
     MEAN_VELOCITY = 21
     SPEED_LIMIT = 24
-    SIZE = 25
+    STEADY_BENDING = 25
+    SIZE = 28
 
 
 class Step(IntEnum):

@@ -45,6 +45,8 @@ _PARTING_SPEED = 0.04
 """The speed [m/s] at which the barrier parts a pair that nothing presses together."""
 _SLIDING_SHARE = 0.3
 """Share of a pair's sliding speed that is added to that, as the load passes from pair to pair."""
+_DAMPING = 1.0
+"""Twice the damping ratio of a loaded contact, which would chatter as it slides without it."""
 _CALM = 0.3
 """The largest stiffness times step^2 for which a force can be held over a whole step."""
 
@@ -56,11 +58,17 @@ def _fifth(value: Wide) -> Wide:
 
 @qd.func
 def _respond(
-    normal: Wide3, push: Wide, stiffness: Wide, move: Wide3, shear: Wide3, friction: Wide
+    normal: Wide3,
+    push: Wide,
+    stiffness: Wide,
+    damping: Wide,
+    move: Wide3,
+    shear: Wide3,
+    friction: Wide,
 ) -> tuple[Wide3, Wide3]:
     """A contact's force and its new static shear, given the relative `move` [m] in one step."""
     parting = dot(normal, move)
-    pressure = qd.max(push - stiffness * parting, 0.0)
+    pressure = qd.max(push - damping * parting, 0.0)
     drag = scale(0.0 - stiffness, add_scaled(move, 0.0 - parting, normal))
     shear = add_scaled(add_scaled(shear, 0.0 - dot(normal, shear), normal), 1.0, drag)
     damped = add_scaled(shear, 0.5, drag)
@@ -140,10 +148,13 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
 
         old_shear = load(arrays.pairs, row + Pair.SHEAR)
         calm = stiffness * (step * step) <= _CALM
-        force, shear = _respond(normal, push, stiffness, scale(step, velocity), old_shear, friction)
+        force, shear = _respond(
+            normal, push, stiffness, stiffness, scale(step, velocity), old_shear, friction
+        )
         store(arrays.pairs, row + Pair.SHEAR, zero_unless(active, shear))
-        period = qd.select(calm, Wide(step * step), Wide(2.0 * substep * substep))
-        _apply(arrays, ids, weights, active, zero_unless(calm, force), stiffness * period)
+        fast = substep * (2.0 * substep * stiffness + _DAMPING * qd.sqrt(stiffness))
+        inertia = qd.select(calm, stiffness * (step * step), fast)
+        _apply(arrays, ids, weights, active, zero_unless(calm, force), inertia)
 
         loaded = true_items(active & (stiffness * (step * step) > _CALM))
         if loaded != 0:
@@ -201,7 +212,10 @@ def add_loaded_contact_forces(arrays: Arrays, team: Team) -> None:
             load(arrays.loaded, row + Loaded.SHEAR),
             arrays.loaded[row + Loaded.FRICTION],
         )
-        force, new_shear = _respond(normal, push, stiffness, move, shear, friction)
+        damping = stiffness + qd.sqrt(stiffness) * (
+            _DAMPING / setting(arrays, team, Setting.SUBSTEP)
+        )
+        force, new_shear = _respond(normal, push, stiffness, damping, move, shear, friction)
         store(arrays.loaded, row + Loaded.SEPARATION, separation)
         store(arrays.loaded, row + Loaded.SHEAR, new_shear)
         arrays.loaded[row + Loaded.PUSH] = push

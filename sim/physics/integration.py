@@ -32,13 +32,15 @@ _RECENT = 0.025
 """Time [s] over which a vertex's mean velocity is taken."""
 _FLICK = 1.0
 """How much faster [m/s] than its mean, and than the rigid body, a vertex can become."""
+_IMPULSE_SHARE = 0.85
+"""Share of a change in the bending force that acts at once."""
 _INERTIA_DECAY = 0.02
 """Time [s] over which inertia that contacts no longer need is shed."""
 
 
 @qd.func
 def begin_step(arrays: Arrays, team: Team) -> None:
-    """Drive the held vertices, and publish what bending and contact gather."""
+    """Drive the held vertices, and publish the positions at which bending is taken."""
     damping = setting(arrays, team, Setting.BENDING_DAMPING)
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
@@ -46,7 +48,6 @@ def begin_step(arrays: Arrays, team: Team) -> None:
         velocity = follow_hands(arrays, team, row, load(arrays.vertices, row + Vertex.VELOCITY))
         store(arrays.vertices, row + Vertex.VELOCITY, velocity)
         ahead = add_scaled(load(arrays.vertices, row + Vertex.POSITION), damping, velocity)
-        store_points(arrays.velocities, first, velocity, Wide(0.0))
         store_points(arrays.lookahead, first, ahead, Wide(0.0))
 
 
@@ -59,6 +60,31 @@ def _take_forces(arrays: Arrays, first: int) -> tuple[Wide3, Wide]:
 
 
 @qd.func
+def apply_bending(arrays: Arrays, team: Team) -> None:
+    """Keep the steady part of the bending forces for the step, and give the rest as an impulse.
+
+    Held whole, their damping would be out of phase with the quick waves of taut cloth and feed
+    them. Given whole as an impulse, they would keep resting cloth from sticking.
+    """
+    step = setting(arrays, team, Setting.STEP)
+    for turn in range(vertex_turns(arrays, team)):
+        block = turn * LANES + team.lane
+        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
+        force, _ = _take_forces(arrays, first)
+        change = sub(force, load(arrays.vertices, row + Vertex.STEADY_BENDING))
+        store(
+            arrays.vertices, row + Vertex.STEADY_BENDING, add_scaled(force, -_IMPULSE_SHARE, change)
+        )
+        free = arrays.vertices[row + Vertex.HOLDER] == 0.0
+        gain = qd.select(
+            free, (_IMPULSE_SHARE * step) * arrays.vertices[row + Vertex.MOBILITY], 0.0
+        )
+        velocity = add_scaled(load(arrays.vertices, row + Vertex.VELOCITY), gain, change)
+        store(arrays.vertices, row + Vertex.VELOCITY, velocity)
+        store_points(arrays.velocities, first, velocity, Wide(0.0))
+
+
+@qd.func
 def hold_slow_forces(arrays: Arrays, team: Team) -> None:
     """Keep the forces summed so far for the whole step, and set each vertex's inertia for it."""
     step = setting(arrays, team, Setting.STEP)
@@ -67,6 +93,7 @@ def hold_slow_forces(arrays: Arrays, team: Team) -> None:
         block = turn * LANES + team.lane
         row = vertex_row(team, block)
         force, needed = _take_forces(arrays, (team.base_block + block) * WIDTH)
+        force = add(force, load(arrays.vertices, row + Vertex.STEADY_BENDING))
         store(arrays.vertices, row + Vertex.FORCE, force)
         mass, had = arrays.vertices[row + Vertex.MASS], arrays.vertices[row + Vertex.ADDED_INERTIA]
         needed = larger(needed, (1.0 - step / _INERTIA_DECAY) * had)

@@ -14,7 +14,7 @@ from sim.physics.contact import (
 )
 from sim.physics.elasticity import add_bending_forces, add_stretch_forces
 from sim.physics.hands import move_hands, open_and_close, sum_pull
-from sim.physics.integration import begin_step, hold_slow_forces, integrate
+from sim.physics.integration import apply_bending, begin_step, hold_slow_forces, integrate
 from sim.physics.lanes import LANES, Vec4, barrier, turns
 from sim.physics.paths import check_paths, renew_paths
 from sim.physics.proximity import EDGE_EDGE, POINT_TRIANGLE
@@ -76,13 +76,15 @@ def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
     barrier()
     begin_step(arrays, team)
     check_paths(arrays, team, remaining, int(left_in_period == period or left_in_tick == steps))
-    if _healthy(arrays, team):
-        add_bending_forces(arrays, team)
-        if count(arrays, team, Count.STALE) != 0:
-            renew_paths(arrays, team, remaining)
-            barrier()
-            arrays.counts[counter(team, Count.STALE)] = 0
-            find_near_pairs(arrays, team)
+    healthy = _healthy(arrays, team)
+    add_bending_forces(arrays, team)
+    barrier()
+    apply_bending(arrays, team)
+    if healthy and (count(arrays, team, Count.STALE) != 0):
+        renew_paths(arrays, team, remaining)
+        barrier()
+        arrays.counts[counter(team, Count.STALE)] = 0
+        find_near_pairs(arrays, team)
     if _healthy(arrays, team):
         add_calm_contact_forces(arrays, team, POINT_TRIANGLE)
         add_calm_contact_forces(arrays, team, EDGE_EDGE)

@@ -66,8 +66,8 @@ def choose_timing(mesh: ClothMesh, fabric: Fabric, time_step_scale: float = 1.0)
             f"This mesh and {fabric} need {substeps / step:,.0f} substeps a second, and the limit "
             f"is {_MAX_SUBSTEPS_PER_SECOND:,}. Check the fabric's units, or use longer edges."
         )
-    damping = max(step, min(_BENDING_DAMPING, 0.5 * bending_step**2 / step))
-    needed = np.maximum(bending * step * damping, stretch * (step / substeps) ** 2)
+    damping = min(_BENDING_DAMPING, max(step / 2, 0.7 * bending_step**2 / step - step / 2))
+    needed = np.maximum(bending * step * (damping + step / 2), stretch * (step / substeps) ** 2)
     total = masses.sum()
     for _ in range(8):
         masses = masses * total / np.maximum(masses, needed).sum()

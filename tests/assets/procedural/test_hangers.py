@@ -46,7 +46,9 @@ def test_kinds_cycle_and_match_their_names():
         between_tips = distances_to_capsules([hanger.tips.mean(axis=0)], hanger.capsules).min()
         assert (between_tips < 0) == ("crossbar" in hanger.name)
         assert (hanger.friction_range[0] > 0.8) == ("rough" in hanger.name)
-        assert (hanger_split(index) == "test") == ("stepped" in hanger.name)
+        assert (hanger_split(index) == "train") == (
+            "straight" in hanger.name and "smooth" in hanger.name
+        )
 
 
 @pytest.mark.parametrize("stepped", [False, True])
