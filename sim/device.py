@@ -48,6 +48,7 @@ def _start_quadrants(name: str, threads: int) -> str:
     import quadrants as qd
     from quadrants.lang.misc import is_arch_supported
 
+    qd.set_logging_level(qd.ERROR)
     if name == "auto":
         name = "cuda" if is_arch_supported(qd.cuda) else "cpu"
     elif not is_arch_supported(getattr(qd, name)):

@@ -45,7 +45,7 @@ _PARTING_SPEED = 0.04
 """The speed [m/s] at which the barrier parts a pair that nothing presses together."""
 _SLIDING_SHARE = 0.3
 """Share of a pair's sliding speed that is added to that, as the load passes from pair to pair."""
-_DAMPING = 1.0
+_DAMPING = 2.0
 """Twice the damping ratio of a loaded contact, which would chatter as it slides without it."""
 _CALM = 0.3
 """The largest stiffness times step^2 for which a force can be held over a whole step."""
@@ -161,12 +161,10 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
             # As if it had been running for a substep, so that the first one is damped too.
             before = add_scaled(separation, -substep, velocity)
             push = push + stiffness * substep * dot(normal, velocity)
-            rows = (
-                [weights.w0, weights.w1, weights.w2, weights.w3, normal.x, normal.y, normal.z]
-                + [old_shear.x, old_shear.y, old_shear.z, before.x, before.y, before.z]
-                + [push, stiffness, friction]
-            )
-            _list_loaded(arrays, team, block, loaded, rows)
+            rows = [weights.w0, weights.w1, weights.w2, weights.w3, normal.x, normal.y, normal.z]
+            more = [old_shear.x, old_shear.y, old_shear.z, before.x, before.y, before.z]
+            last = [push, stiffness, friction]
+            _list_loaded(arrays, team, block, loaded, rows + more + last)
 
 
 @qd.func

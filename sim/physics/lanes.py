@@ -14,11 +14,14 @@ from contextlib import contextmanager
 import quadrants as qd
 
 from sim.device import start_device
+from sim.physics.driver_check import cuts_loops_short
 
 DEVICE = start_device()
 ON_CPU = DEVICE == "cpu"
 WIDTH = 16 if ON_CPU else 1
-LANES = 1 if ON_CPU else 256
+WEAK_DRIVER = cuts_loops_short()
+"""Such a driver also miscomputes teams of more than one SIMD vector, so it gets tiny ones."""
+LANES = 1 if ON_CPU else 4 if WEAK_DRIVER else 256
 
 Wide = qd.types.vector(WIDTH, qd.f32)
 WideInt = qd.types.vector(WIDTH, qd.i32)

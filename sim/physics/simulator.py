@@ -11,14 +11,15 @@ from assets.errors import InputError
 from sim.physics import stepping
 from sim.physics.arrays import CAPACITY_STEP, allocate, stretches
 from sim.physics.columns import BODY_POINTS, HANDS, Count, Motion, Pair, Setting, Vertex
-from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WIDTH, solver_compilation
+from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WEAK_DRIVER, WIDTH, solver_compilation
 from sim.physics.packing import pack_world, pose_numbers
 from sim.physics.timing import TICK
 from sim.physics.transfer import read_stretch, write_stretch
 from sim.physics.world import World
 
-_TICKS_PER_LAUNCH = 1 if DEVICE in ("vulkan", "metal") else 40
+_SLICES_PER_LAUNCH = 1 if WEAK_DRIVER else 10 if DEVICE in ("vulkan", "metal") else 400
 """Graphics drivers end a kernel that runs for long."""
+_WEAK_DRIVER_VERTICES = 200
 _KEPT = (
     *("settings", "motion", "counts", "pulls", "vertices", "positions", "body_points"),
     *("elements", "steps", "step_ids", "boxes"),
@@ -128,11 +129,11 @@ class Simulator:
         steps = self._capacity // CAPACITY_STEP
         stride, watcher = self.watch or (ticks, None)
         for tick in range(0, ticks, stride):
-            until = min(tick + stride, ticks)
+            until = min(tick + stride, ticks) * stepping.SLICES
             with solver_compilation():
-                for first in range(tick, until, _TICKS_PER_LAUNCH):
-                    end = min(first + _TICKS_PER_LAUNCH, until)
-                    stepping.run_ticks(
+                for first in range(tick * stepping.SLICES, until, _SLICES_PER_LAUNCH):
+                    end = min(first + _SLICES_PER_LAUNCH, until)
+                    stepping.run_slices(
                         self._arrays, envs, steps, first, end, ticks, stepping.SOURCE
                     )
             if watcher is not None:
@@ -228,6 +229,12 @@ class Simulator:
 
     def reserve(self, vertex_count: int) -> None:
         """Make room for meshes of this size. `load` does so too, at the cost of moving the others."""
+        if WEAK_DRIVER and vertex_count > _WEAK_DRIVER_VERTICES:
+            raise InputError(
+                "This Vulkan driver cuts long loops short, as the software driver of Mesa 22 does, "
+                f"so it can only simulate {_WEAK_DRIVER_VERTICES} vertices. "
+                "Upgrade Mesa, or use --device cpu."
+            )
         if vertex_count + BODY_POINTS <= self._capacity:
             return
         capacity = -(-(vertex_count + BODY_POINTS) // CAPACITY_STEP) * CAPACITY_STEP

@@ -21,33 +21,34 @@ from sim.physics.proximity import EDGE_EDGE, POINT_TRIANGLE
 from sim.physics.rigid import move_body
 from sim.physics.search import find_crossings, find_near_pairs
 
+SLICES = 10
 _PERIODS_PER_TICK = 2
 """Paths end together, so that most of them are renewed in one search."""
 _DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()
-SOURCE = int(_DIGEST[:15], 16)
+SOURCE = int(_DIGEST[:15], 16) + LANES
 """Passed to kernels because Quadrants' start-up cache does not see module constants change."""
 
 
 @qd.kernel(fastcache=True)
-def run_ticks(
+def run_slices(
     arrays: Arrays,
     envs: qd.types.NDArray[qd.i32, 1],
     capacity_steps: int,
-    first_tick: int,
-    end_tick: int,
+    first: int,
+    end: int,
     ticks: int,
     source: qd.template(),
 ) -> None:
-    """Run ticks `first_tick` up to `end_tick` of a move that lasts `ticks`."""
+    """Run slices `first` up to `end` of a move that lasts `ticks`, each of `SLICES` slices."""
     qd.loop_config(block_dim=LANES)
     for thread in range(envs.shape[0] * LANES):
         team = join_team(envs[thread // LANES], thread % LANES, capacity_steps)
-        if first_tick == 0:
+        if first == 0:
             open_and_close(arrays, team)
         steps = count(arrays, team, Count.STEPS_PER_TICK)
-        for step in range(first_tick * steps, end_tick * steps):
+        for step in range(first * steps // SLICES, end * steps // SLICES):
             if _healthy(arrays, team):
                 _step(arrays, team, ticks * steps - step)
 

@@ -1,0 +1,40 @@
+"""Run as a script: two sheets fall on a rod on the device named, and the result is saved."""
+
+import sys
+
+import numpy as np
+
+from sim.device import start_device
+
+start_device(sys.argv[1], int(sys.argv[2]))
+
+from assets.procedural.sheets import make_sheet  # noqa: E402
+from sim.physics.mesh import ClothMesh  # noqa: E402
+from sim.physics.simulator import Simulator  # noqa: E402
+from sim.physics.world import Body, World  # noqa: E402
+
+simulator = Simulator(3)
+pose = np.eye(4)
+pose[:3, 3] = 0.1, 0.0, 0.02
+for env, edge in enumerate((0.02, 0.025, 0.02)):
+    lower, faces = make_sheet(0.2, 0.12, edge)
+    upper = lower * 0.8 + [0.013, 0.004, 0.008]
+    rest = np.vstack([lower, upper]) + np.array([0, 0, 0.032])
+    world = World(
+        mesh=ClothMesh(rest, np.vstack([faces, faces + len(lower)])),
+        positions=rest,
+        body=Body(capsules=np.array([[0, -0.1, 0, 0.01, 0.1, 0, 0.006]]), X_world_body=pose),
+        hands=np.array([[0.02, 0.0, 0.03], [1.0, 1.0, 1.0]]),
+    )
+    simulator.load(env, world)
+hands = np.array([[0.03, 0.0, 0.05], [1.0, 1.0, 1.0]])
+simulator.advance(0.15, hands=hands, grasp=(1, 0), X_world_body=np.tile(pose, (3, 1, 1)))
+simulator.advance(0.075)
+np.savez(
+    sys.argv[3],
+    **{f"positions{env}": simulator.positions(env) for env in range(3)},
+    poses=simulator.body_poses(),
+    holders=simulator.holders(0),
+    faults=simulator.faults(),
+    crossings=simulator.crossings(),
+)
