@@ -40,7 +40,7 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     from assets.importing.garments import load_garment
     from assets.procedural.garments import make_garment
     from benchmarks.drag_scene import DragScene
-    from benchmarks.peers.extra import import_peer
+    from benchmarks.extra import import_extra
     from sim.runs.folder import RunFolder
     from sim.runs.report import Headline, Table
 
@@ -49,7 +49,7 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     )
     scene = DragScene(garment.vertices, garment.faces)
     for peer in config.peers:
-        import_peer(peer)
+        import_extra(peer)
     start_device("cpu", threads=1)
     with RunFolder.open(config.out, config, may_differ=["peers", "repeats"]) as run:
         solvers: dict[str, dict[str, Any]] = {}

@@ -1,6 +1,7 @@
 """Starts Quadrants on the one device that a process computes on."""
 
 import os
+from contextlib import redirect_stdout
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
@@ -53,14 +54,15 @@ def _start_quadrants(name: str, threads: int) -> str:
         name = "cuda" if is_arch_supported(qd.cuda) else "cpu"
     elif not is_arch_supported(getattr(qd, name)):
         raise InputError(f"No {name} device was found. Install its driver, or use --device cpu.")
-    qd.init(
-        arch=getattr(qd, name),
-        enable_fallback=False,
-        log_level=qd.ERROR,
-        cpu_max_num_threads=threads,
-        # Environments differ in cost, so threads take them one at a time.
-        cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
-    )
+    with redirect_stdout(None):
+        qd.init(
+            arch=getattr(qd, name),
+            enable_fallback=False,
+            log_level=qd.ERROR,
+            cpu_max_num_threads=threads,
+            # Environments differ in cost, so threads take them one at a time.
+            cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
+        )
     return name
 
 

@@ -16,16 +16,9 @@ type Generators = Sequence[np.random.Generator]
 
 _TRIES = 512
 _CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
-_PRESS_ROOM = [
-    (-0.015, -0.015),
-    (-0.019, -0.019),
-    (-0.023, -0.023),
-    (0, 0.016),
-    (0, 0.023),
-    (0, 0.03),
-]
+_PRESS_ROOM = [(-0.013, -0.013), (-0.016, -0.016), *[(0, y) for y in (0.018, 0.026, 0.034, 0.042)]]
 """The more of these show the back panel alone, the further the tip gets under the front one."""
-_PRESS_PROBES = np.vstack([0.01 * _CORNERS, (-0.03, -0.03), _PRESS_ROOM])
+_PRESS_PROBES = np.vstack([0.01 * _CORNERS, (-0.03, -0.03), (-0.02, -0.02), _PRESS_ROOM])
 _DRAG_PROBES = np.vstack([0.01 * _CORNERS, (0.03, 0.03)])
 
 
@@ -54,9 +47,8 @@ def heuristic_actions(
     if stage == 0:
         layers = _layers_around(cell, envs, first, _PRESS_PROBES)
         rules = [layers[..., :4] == 1, layers[..., 4:5] >= 2]
-        press = _pick(
-            first, rules, generators, mistakes, liking=(layers[..., 5:] == 1).mean(axis=2)
-        )
+        liking = np.dstack([layers[..., 5] >= 2, layers[..., 6:] == 1]).mean(axis=2)
+        press = _pick(first, rules, generators, mistakes, liking=liking)
         # Lift points come from the only square that can keep the rule, and from the whole box.
         second[:, ::2] = press[:, None] + [
             rng.uniform(-0.075, -0.045, (_TRIES // 2, 2)) for rng in generators
@@ -66,9 +58,10 @@ def heuristic_actions(
             _layers_around(cell, envs, second, 0.02 * _CORNERS),
         )
         rules = [(offset >= -0.075) & (offset <= -0.045), layers >= 2]
+        liking = (offset < -0.062).mean(axis=2)
         room = _room(hangers, pressing_poses(hangers, press), second)
         return points_to_action(
-            np.stack([press, _pick(second, rules, generators, mistakes, room)], axis=1)
+            np.stack([press, _pick(second, rules, generators, mistakes, room, liking)], axis=1)
         )
 
     poses = cell.hanger_poses(envs)

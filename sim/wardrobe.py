@@ -1,6 +1,7 @@
 """The garments, hangers and materials that episodes draw from."""
 
 import colorsys
+import logging
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -42,6 +43,7 @@ class Wardrobe:
         self._files: list[Path] = []
         self._procedural: list[int] = []
         self.garment = lru_cache(_KEPT_GARMENTS)(self._make_garment)
+        self._load = lru_cache(_KEPT_GARMENTS)(self._load_garment)
         if config.garment_dir is None:
             numbers = range(config.garments)
             self._procedural = [at for at in numbers if config.split in ("all", garment_split(at))]
@@ -50,9 +52,7 @@ class Wardrobe:
                     "The first test garment is the sixth: ask for at least 6 garments."
                 )
         else:
-            from assets.importing.garments import garment_files
-
-            self._files = garment_files(Path(config.garment_dir))
+            self._files = self._find_garments(Path(config.garment_dir))
         if config.hanger is None:
             numbers = range(_HANGERS)
             self._hangers = [
@@ -64,9 +64,7 @@ class Wardrobe:
             from assets.importing.hangers import load_hanger
 
             self._hangers = [load_hanger(Path(config.hanger))]
-        # A bad file or edge length is reported now, and not hours into a run.
-        for number in range(len(self._files) or 1):
-            self.garment(number)
+        self.garment(0)  # Reports a bad edge length now.
 
     def __len__(self) -> int:
         return len(self._files or self._procedural)
@@ -104,11 +102,35 @@ class Wardrobe:
             colour=colorsys.hsv_to_rgb(hue, 0.6, 0.75),
         )
 
+    def _find_garments(self, folder: Path) -> list[Path]:
+        """Check every file now, and not hours into a run. Hangers may share the folder."""
+        from assets.importing.garments import garment_files
+        from assets.importing.hangers import load_hanger
+
+        garments, refusals = [], []
+        for path in garment_files(folder):
+            try:
+                self._load(path)
+                garments.append(path)
+            except InputError as refusal:
+                refusals.append(refusal)
+                try:
+                    load_hanger(path)
+                except InputError:
+                    raise refusal from None
+                logging.getLogger(__name__).warning("%s is a hanger, so it is not worn.", path)
+        if not garments:
+            raise refusals[0]
+        return garments
+
+    def _load_garment(self, path: Path) -> Garment:
+        from assets.importing.garments import load_garment
+
+        return load_garment(path, edge_length=self.config.edge_length)
+
     def _make_garment(self, number: int) -> tuple[Garment, ClothMesh]:
         if self._files:
-            from assets.importing.garments import load_garment
-
-            garment = load_garment(self._files[number], edge_length=self.config.edge_length)
+            garment = self._load(self._files[number])
         else:
             garment = make_garment(self._procedural[number], edge_length=self.config.edge_length)
         return garment, ClothMesh(garment.vertices, garment.faces)

@@ -124,7 +124,7 @@ class SimulatedWorkcell:
         """Cast rays from the tip. A garment that is on the right tip is then lifted and left to hang."""
         if self.after_primitive is not None:
             self.after_primitive(envs)
-        covered, faults = self._coverage(envs)[:, tip], self._faults(envs)
+        covered, faults = self.coverage(envs)[:, tip], self._faults(envs)
         inserted, hung = covered >= COVERED[tip], np.zeros(len(envs), bool)
         lifted = inserted & (faults == "") & (tip == Hand.RIGHT)
         if lifted.any():
@@ -177,10 +177,11 @@ class SimulatedWorkcell:
                 pose,
                 covered,
             )
-            for env, pose, covered in zip(envs, poses, self._coverage(envs), strict=True)
+            for env, pose, covered in zip(envs, poses, self.coverage(envs), strict=True)
         ]
 
-    def _coverage(self, envs: np.ndarray) -> np.ndarray:
+    def coverage(self, envs: np.ndarray) -> np.ndarray:
+        """Privileged: the share of rays that hit cloth from each tip and from the hook, (n, 3)."""
         points = [
             keypoints(self.hanger(env), pose)
             for env, pose in zip(envs, self.hanger_poses(envs), strict=True)

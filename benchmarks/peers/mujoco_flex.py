@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.drag_scene import DragRun, DragScene
-from benchmarks.peers.extra import import_peer
+from benchmarks.extra import import_extra
 
 TIMESTEP = 0.005
 """[s]"""
 
 
 def run(scene: DragScene) -> DragRun:
-    mujoco = import_peer("mujoco")
+    mujoco = import_extra("mujoco")
     model = mujoco.MjModel.from_xml_string(_model_xml(scene))
     data = mujoco.MjData(model)
 

@@ -45,6 +45,8 @@ class Simulator:
         self.num_envs = num_envs
         self._vertex_counts = np.zeros(num_envs, int)
         self._capacity = 0
+        self.simulated_seconds = 0.0
+        """Summed over all environments so far."""
         self.watch: tuple[int, Callable[[np.ndarray], None]] | None = None
         """A number of ticks, and what to call with the envs after that many of a move. It changes no result."""
 
@@ -118,6 +120,8 @@ class Simulator:
         settings[envs, Setting.BODY_CARRIED] = X_world_body is not None
         if X_world_body is not None:
             settings[envs, Setting.BODY_GOAL : Setting.BODY_GOAL + 7] = pose_numbers(X_world_body)
+        if not np.isfinite(settings[envs, Setting.AIR_DRAG : Setting.BODY_CARRIED]).all():
+            raise InputError("The goals of the hands and the body, and air_drag, must be finite.")
         write_stretch(self._arrays.settings, 0, settings.ravel())
 
         # The dearest go first, so that no thread is left with one of them at the end.
@@ -126,6 +130,7 @@ class Simulator:
             counts[:, Count.SUBSTEPS] + 6
         )
         envs = envs[np.argsort(-cost)]
+        self.simulated_seconds += seconds * len(envs)
         steps = self._capacity // CAPACITY_STEP
         stride, watcher = self.watch or (ticks, None)
         for tick in range(0, ticks, stride):
@@ -235,6 +240,7 @@ class Simulator:
                 f"so it can only simulate {_WEAK_DRIVER_VERTICES} vertices. "
                 "Upgrade Mesa, or use --device cpu."
             )
+        vertex_count = int(vertex_count)
         if vertex_count + BODY_POINTS <= self._capacity:
             return
         capacity = -(-(vertex_count + BODY_POINTS) // CAPACITY_STEP) * CAPACITY_STEP

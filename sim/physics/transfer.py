@@ -32,7 +32,11 @@ def write_stretch(array: qd.Ndarray, first: int, values: np.ndarray) -> None:
     width, dtype = _layout(array)
     if len(values):
         _copy(
-            array, first, np.ascontiguousarray(values, dtype).reshape(len(values), -1), width, True
+            array,
+            int(first),
+            np.ascontiguousarray(values, dtype).reshape(len(values), -1),
+            width,
+            True,
         )
 
 
@@ -41,5 +45,5 @@ def read_stretch(array: qd.Ndarray, first: int, entries: int) -> np.ndarray:
     width, dtype = _layout(array)
     values: np.ndarray = np.empty((entries, max(width, 1)), dtype)
     if entries:
-        _copy(array, first, values, width, False)
+        _copy(array, int(first), values, width, False)
     return values

@@ -82,9 +82,9 @@ class InsertVectorEnv(VectorEnv):
         actions = np.asarray(
             actions.detach().cpu() if hasattr(actions, "detach") else actions, float
         )
-        if actions.shape != (self.num_envs, 4) or not np.isfinite(actions).all():
+        if actions.shape != (self.num_envs, 4) or not (abs(actions) <= 1 + 1e-6).all():
             raise InputError(
-                f"Actions must be finite, of shape ({self.num_envs}, 4): got {actions}."
+                f"Actions must be from -1 to 1, of shape ({self.num_envs}, 4): got {actions}."
             )
         running, stages = ~self._ended, self._stages.copy()
         inserted, info = self._run_primitives(running, action_to_points(actions, stages))

@@ -6,7 +6,7 @@ from types import ModuleType
 from assets.errors import InputError
 
 
-def import_peer(name: str) -> ModuleType:
+def import_extra(name: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
