@@ -42,7 +42,7 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     from benchmarks.drag_scene import DragScene
     from benchmarks.extra import import_extra
     from sim.runs.folder import RunFolder
-    from sim.runs.report import Headline, Table
+    from sim.runs.report import Block, Headline, Table
 
     garment = (
         make_garment(2, seed=config.seed) if config.mesh is None else load_garment(config.mesh)
@@ -81,7 +81,10 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
             "Correct",
         )
         rows = [[name, *(result[key] for key in keys)] for name, result in solvers.items()]
-        blocks = [Headline({f"times as fast as {best}": ratio}), Table("Solvers", columns, rows)]
+        blocks: list[Block] = [
+            Headline({f"times as fast as {best}": ratio}),
+            Table("Solvers", columns, rows),
+        ]
         report = run.write_report("Cloth speed", blocks, subtitle=garment.name)
     for name, result in solvers.items():
         print(

@@ -1,5 +1,7 @@
 """Compare the solver with closed forms and textile tests."""
 
+import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +42,9 @@ def _comparisons(seed: int) -> Iterator[tuple[str, str, "Comparison"]]:
                 yield "Tension [N/m]", f"{case}, {strain:.0%}", tests.tension(fabric, edge, strain)
         for rows in (8, 16):
             yield "Bending length [m]", f"{name}, {rows} rows", tests.bending_length(fabric, rows)
+    for surface, degrees in itertools.product(("the table", "cloth"), (28, 40)):
+        slid = tests.slide(0.4, math.radians(degrees), on_cloth=surface == "cloth")
+        yield f"Sliding on {surface} [m]", f"0.4, {degrees} deg", slid
     for friction in (0.3, 0.5, 0.9):
         yield "Friction angle on the table [deg]", f"{friction}", tests.friction_angle(friction)
         yield "Friction angle on cloth [deg]", f"{friction}", tests.friction_angle(friction, True)
@@ -57,9 +62,7 @@ def measure_fidelity(config: FidelityConfig) -> None:
         rows = []
         for test, case, result in _comparisons(config.seed):
             rows.append({"test": test, "case": case, **result._asdict(), "error": result.error})
-            print(
-                f"{test}, {case}: {result.measured:.4g} for {result.expected:.4g} ({result.error:+.1%})"
-            )
+            print(f"{test}, {case}: {result.measured:.4g} ({result.error:+.1%})")
         worst = max(abs(row["error"]) for row in rows)
         run.write_summary({"device": device, "worst_error": worst, "tests": rows})
         cells = [[*list(row.values())[:-1], f"{row['error']:+.1%}"] for row in rows]

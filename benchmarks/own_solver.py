@@ -1,4 +1,4 @@
-"""Clotheshorse's solver on the drag scene, at its default settings. Import it after `start_device`."""
+"""Our solver on the drag scene, at its default settings. Import it after `start_device`."""
 
 import numpy as np
 

@@ -77,8 +77,10 @@ def bending_length(fabric: Fabric, edges_in_overhang: int) -> Comparison:
     overhang = 2 * expected
     row = overhang / edges_in_overhang
     rest, faces = make_sheet(overhang + 2 * row, overhang, row * 2 / 3**0.5)
-    clamp = (np.flatnonzero(rest[:, 0] < 2.5 * row), [])
-    simulator = _simulate(ClothMesh(rest, faces), rest + _ALOFT / 10, fabric=fabric, held=clamp)
+    clamp = np.flatnonzero(rest[:, 0] < 2.5 * row)
+    simulator = _simulate(
+        ClothMesh(rest, faces), rest + _ALOFT / 10, fabric=fabric, held=(clamp, [])
+    )
     simulator.advance(0.5, air_drag=40.0)
     tip = (simulator.positions(0) - _ALOFT / 10)[rest[:, 0] == rest[:, 0].max()].mean(axis=0)
     droop = np.arctan2(-tip[2], tip[0] - 2 * row)
@@ -88,7 +90,7 @@ def bending_length(fabric: Fabric, edges_in_overhang: int) -> Comparison:
 
 
 def slide(friction: float, slope: float, on_cloth: bool = False) -> Comparison:
-    """How far [m] a patch slides in 0.5 s down a table, or a held sheet, tilted by `slope` [rad]."""
+    """How far [m] a patch slides in 0.5 s down a table or a held sheet, tilted by `slope` [rad]."""
     rest, faces = make_sheet(0.1, 0.1, 0.02)
     patch, rest = len(rest), rest + np.array([0.05, 0.0, 0.002])
     if on_cloth:

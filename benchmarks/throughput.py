@@ -31,7 +31,7 @@ class ThroughputConfig:
     seed: int = 0
     device: DeviceName = "auto"
     batches: tuple[int, ...] | None = None
-    """For the solver and the sensors. Default: 1 to 256 on a CPU, and to 4,096 on a GPU."""
+    """For the solver and the sensors. Default: 1 to 256 on a CPU, and to 2,048 on a GPU."""
     episode_batch: int | None = None
     """For whole episodes through the vector env and the command. Default: 24, or 1,024 on a GPU."""
     edge_lengths: tuple[float, ...] = (0.044, 0.02, 0.01, 0.007)
@@ -46,7 +46,7 @@ class ThroughputConfig:
 
 def _cases(config: ThroughputConfig, on_cpu: bool) -> list[Case]:
     """Each case's table, its function in `timings`, and that function's arguments."""
-    batches = config.batches or ((1, 4, 16, 64, 256) if on_cpu else (1, 16, 256, 1024, 4096))
+    batches = config.batches or ((1, 4, 16, 64, 256) if on_cpu else (1, 16, 256, 1024, 2048))
     episodes = config.episode_batch or (24 if on_cpu else 1024)
     default = {"edge_length": 0.02, "threads": None}
     cases: list[Case] = [("First step", "time_first_step", {})]

@@ -33,7 +33,7 @@ def _peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
 def time_parts(
     device: DeviceName, seed: int, batch: int, edge_length: float, threads: int | None
 ) -> Figures:
-    """The solver and the sensors, on copies of one start state whose collar is lifted and dragged."""
+    """The solver and the sensors, on copies of one start state whose collar is dragged."""
     from sim.task.workcell import Grip, Hand, Move
 
     env: Any = gym.make_vec(
@@ -77,7 +77,7 @@ def time_parts(
 
 
 def time_env(device: DeviceName, seed: int, batch: int, threads: int | None) -> Figures:
-    """At least 8 whole episodes of the heuristic through `gym.make`, or `gym.make_vec` for a batch."""
+    """At least 8 episodes of the heuristic, through `gym.make` or for a batch `gym.make_vec`."""
     from sim.experts import heuristic_actions
 
     settings: dict[str, Any] = {"device": device, "threads": threads}

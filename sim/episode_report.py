@@ -18,7 +18,7 @@ from sim.task.store import EpisodeStore, to_numpy
 _RATES = {"s1": "s1", "success": "success", "hung": "hung", "faults": "fault"}
 _MEANINGS = (
     "s1: the left tip is covered after the first primitive. success: s1, and the right tip is "
-    "covered after the second. hung: a success that stays on both tips for 2 s, clear of the table, "
+    "covered after the second. hung: a success that stays on both tips for 2 s, off the table, "
     "with the hook out through the neck. faults: the solver or a motion failed, which counts as a "
     "failure. Each is a share of all episodes."
 )
@@ -65,8 +65,8 @@ def film_examples(
 ) -> list[Gallery]:
     """Animations of the first successes and failures, which are also kept in `folder`."""
     chosen = {
-        "Successes": np.flatnonzero(outcomes["success"])[:count],
-        "Failures": np.flatnonzero(~outcomes["success"])[:count],
+        "Successes": np.flatnonzero(outcomes["success"])[:count].tolist(),
+        "Failures": np.flatnonzero(~outcomes["success"])[:count].tolist(),
     }
     paths = {
         row: folder / f"{outcomes['episode'][row]}.webp" for rows in chosen.values() for row in rows
@@ -83,7 +83,7 @@ def film_examples(
     return [
         Gallery(title, [Picture(paths[row].read_bytes(), _caption(outcomes, row)) for row in rows])
         for title, rows in chosen.items()
-        if len(rows)
+        if rows
     ]
 
 

@@ -41,7 +41,8 @@ def heuristic_actions(
     Each point but the last breaks its rule on purpose with the probability `mistakes`.
     """
     first, second = (
-        np.array([rng.uniform(*box, (_TRIES, 2)) for rng in generators]) for box in BOXES[stage]
+        np.array([rng.uniform(low, high, (_TRIES, 2)) for rng in generators])
+        for low, high in BOXES[stage]
     )
     hangers = [cell.hanger(env) for env in envs]
     if stage == 0:
@@ -97,7 +98,7 @@ def _pick(
     room: np.ndarray | bool = True,
     liking: np.ndarray | float = 0.0,
 ) -> np.ndarray:
-    """For each env the best liked of the points that keep the most rules, or one that breaks one."""
+    """Each env's best liked point among those that keep the most rules, or one that breaks one."""
     kept = sum(rule.mean(axis=2) for rule in rules)
     wrong = np.array([rng.uniform() < mistakes for rng in generators])
     scores = np.where(wrong[:, None], kept < len(rules), kept + 0.1 * liking)

@@ -19,6 +19,7 @@ from sim.physics.world import Friction
 from sim.scene_config import SceneConfig
 
 _HANGERS = 64
+_CLOTH_FRICTION, _TABLE_FRICTION = (0.5, 0.8), (0.7, 1.0)
 _KEPT_GARMENTS = 256
 
 
@@ -85,20 +86,19 @@ class Wardrobe:
         """An episode's setup, with garment `number` if one is named."""
         choices, fabrics, frictions = np.random.default_rng(seed).spawn(3)
         hanger, hue = self._hangers[choices.integers(len(self._hangers))], choices.uniform()
-        number = choices.integers(len(self)) if number is None else number
+        number = int(choices.integers(len(self))) if number is None else number
         if not 0 <= number < len(self):
             raise InputError(f"No garment {number}: they are numbered 0 to {len(self) - 1}.")
         garment, mesh = self.garment(int(number))
-        cloth, table, body = frictions.uniform(
-            *np.transpose([(0.5, 0.8), (0.7, 1.0), hanger.friction_range])
-        )
+        ranges = (_CLOTH_FRICTION, _TABLE_FRICTION, hanger.friction_range)
+        cloth, table, body = (frictions.uniform(low, high) for low, high in ranges)
         return Setup(
             seed=int(seed),
             garment=garment,
             mesh=mesh,
             hanger=hanger,
             fabric=self.config.fabric(sample_fabric(fabrics)),
-            friction=Friction(cloth=float(cloth), table=float(table), body=float(body)),
+            friction=Friction(cloth=cloth, table=table, body=body),
             colour=colorsys.hsv_to_rgb(hue, 0.6, 0.75),
         )
 

@@ -93,7 +93,7 @@ class SimulatedWorkcell:
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         envs = np.arange(self.num_envs)
-        seeds = [self.setups[env].seed if env in self.setups else 0 for env in envs]
+        seeds = [self.setups[env].seed if env in self.setups else 0 for env in envs.tolist()]
         noise = [np.random.default_rng([seeds[env], 2, self._moves[env]]) for env in envs]
         view = observe(
             self._current_scene(),
@@ -121,7 +121,7 @@ class SimulatedWorkcell:
         return layers(self._current_scene(), envs, xy)[0]
 
     def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
-        """Cast rays from the tip. A garment that is on the right tip is then lifted and left to hang."""
+        """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
         if self.after_primitive is not None:
             self.after_primitive(envs)
         covered, faults = self.coverage(envs)[:, tip], self._faults(envs)
@@ -152,7 +152,10 @@ class SimulatedWorkcell:
         if settling:
             envs = np.array(list(settling.values()))
             trail_onto_table(
-                self.simulator, envs, [setups[env] for env in envs], self.config.time_step_scale
+                self.simulator,
+                envs,
+                [setups[env] for env in settling.values()],
+                self.config.time_step_scale,
             )
             faults = dict(zip(settling, _describe(self.simulator.faults(envs)), strict=True))
         for key, env in settling.items():

@@ -30,6 +30,7 @@ from sim.physics.lanes import (
     Wide,
     WideInt,
     blocks,
+    kernel_struct,
     turns,
 )
 
@@ -130,7 +131,7 @@ def allocate(envs: int, capacity: int) -> Arrays:
     )
 
 
-@qd.dataclass
+@kernel_struct
 class Team:
     """One thread of the team that steps an environment."""
 
@@ -192,11 +193,11 @@ def vertex_row(team: Team, block: int) -> int:
 
 
 @qd.func
-def read3(values: qd.template(), first: int) -> Vec3:
+def read3(values: qd.Template, first: int) -> Vec3:
     return Vec3(values[first], values[first + 1], values[first + 2])
 
 
 @qd.func
-def write3(values: qd.template(), first: int, value: Vec3) -> None:
+def write3(values: qd.Template, first: int, value: Vec3) -> None:
     for axis in qd.static(range(3)):
         values[first + axis] = value[axis]

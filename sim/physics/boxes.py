@@ -15,6 +15,7 @@ from sim.physics.lanes import (
     greatest_item,
     item_numbers,
     item_of,
+    kernel_struct,
     larger,
     least_item,
     lowest_bit,
@@ -43,7 +44,7 @@ RUN = GROUP * GROUP
 _FAR = 1e9
 
 
-@qd.dataclass
+@kernel_struct
 class Bounds:
     low: Wide3
     high: Wide3
@@ -65,7 +66,7 @@ def run_row(team: Team, run: int) -> int:
 
 
 @qd.func
-def one_box(boxes: qd.template(), row: int, item: int) -> Bounds:
+def one_box(boxes: qd.Template, row: int, item: int) -> Bounds:
     """A single box, repeated across a wide value."""
     low = Vec3([boxes[row + Box.LOW + axis][item] for axis in qd.static(range(3))])
     high = Vec3([boxes[row + Box.HIGH + axis][item] for axis in qd.static(range(3))])
@@ -79,12 +80,12 @@ def _overlap(a: Bounds, b: Bounds) -> Wide:
 
 
 @qd.func
-def _row_of_boxes(boxes: qd.template(), row: int) -> Bounds:
+def _row_of_boxes(boxes: qd.Template, row: int) -> Bounds:
     return Bounds(load(boxes, row + Box.LOW), load(boxes, row + Box.HIGH))
 
 
 @qd.func
-def overlapping(boxes: qd.template(), first: int, stride: int, box: Bounds, moved: float) -> int:
+def overlapping(boxes: qd.Template, first: int, stride: int, box: Bounds, moved: float) -> int:
     """A bit mask of the `GROUP` consecutive boxes that overlap `box`, unless neither has moved."""
     mask = 0
     for chunk in range(CHUNKS):
@@ -99,11 +100,11 @@ def neighbours(
     arrays: Arrays,
     first: int,
     members: int,
-    corners: qd.template(),
+    corners: qd.Template,
     row: int,
-    others: qd.template(),
+    others: qd.Template,
 ) -> WideInt:
-    """For each element in a `row` of boxes, a bit mask of the `members` that need a test against it.
+    """For each element in a `row` of boxes, a bit mask of the `members` to test it against.
 
     Their group starts at row `first`. They have that many `corners`, and the row's elements have
     `others`. Pairs that share one are left out, as are those of which neither has moved.
@@ -136,7 +137,7 @@ def _empty() -> Bounds:
 
 
 @qd.func
-def _store_outer_box(boxes: qd.template(), row: int, item: int, inner: Bounds, moved: Wide) -> None:
+def _store_outer_box(boxes: qd.Template, row: int, item: int, inner: Bounds, moved: Wide) -> None:
     lows = [inner.low.x, inner.low.y, inner.low.z]
     highs = [inner.high.x, inner.high.y, inner.high.z, moved]
     for column in qd.static(range(3)):
@@ -147,7 +148,7 @@ def _store_outer_box(boxes: qd.template(), row: int, item: int, inner: Bounds, m
 
 @qd.func
 def _fit_groups(
-    arrays: Arrays, team: Team, first: int, end: int, corners: qd.template(), margin: float
+    arrays: Arrays, team: Team, first: int, end: int, corners: qd.Template, margin: float
 ) -> None:
     """Fit the groups of elements `first` up to `end`, which have that many `corners`."""
     thickness = setting(arrays, team, Setting.THICKNESS)

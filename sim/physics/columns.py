@@ -153,7 +153,7 @@ class Loaded(IntEnum):
     SIZE = 16
 
 
-PAIRS_PER_VERTEX = 12
+PAIRS_PER_VERTEX = 20
 """Room for near pairs of each kind."""
-LOADED_PER_VERTEX = 8
+LOADED_PER_VERTEX = 10
 MEMORIES_PER_VERTEX = 8

@@ -20,10 +20,18 @@ from sim.physics.lanes import (
     turns,
 )
 from sim.physics.pair_lists import first_pair
-from sim.physics.proximity import EDGE_EDGE, Weights, closest_weights, combine, shell_of
+from sim.physics.proximity import (
+    EDGE_EDGE,
+    Weights,
+    closest_weights,
+    combine,
+    facing_direction,
+    shell_of,
+)
 from sim.physics.vectors import (
     Wide3,
     add_scaled,
+    choose,
     dot,
     gather,
     gather_fourth,
@@ -47,6 +55,8 @@ _SLIDING_SHARE = 0.3
 """Share of a pair's sliding speed that is added to that, as the load passes from pair to pair."""
 _DAMPING = 2.0
 """Twice the damping ratio of a loaded contact, which would chatter as it slides without it."""
+_GLIDING = 0.7
+"""The cosine from overhead, or the share of the shell in height, from which a pair glides."""
 _CALM = 0.3
 """The largest stiffness times step^2 for which a force can be held over a whole step."""
 
@@ -80,9 +90,9 @@ def _respond(
 @qd.func
 def _apply(
     arrays: Arrays,
-    ids: qd.template(),
+    ids: qd.Template,
     weights: Weights,
-    where: qd.template(),
+    where: qd.Template,
     force: Wide3,
     inertia: Wide,
 ) -> None:
@@ -97,7 +107,7 @@ def _apply(
 
 
 @qd.func
-def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> None:
+def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> None:
     """Measure the near pairs of a kind; apply the gentle contacts and list the others as loaded."""
     step, substep = setting(arrays, team, Setting.STEP), setting(arrays, team, Setting.SUBSTEP)
     pairs = count(arrays, team, Count.PAIRS + kind)
@@ -121,6 +131,12 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
         radius = gather_fourth(arrays.positions, ids[qd.static(2 if kind == EDGE_EDGE else 0)])
         shell = shell_of(kind, setting(arrays, team, Setting.THICKNESS), radius)
         gap = (distance - radius) / shell
+        # What glides well above a triangle or an edge must not bump into its rim or its end.
+        facing = facing_direction(kind, a, b, c, d)
+        lean = dot(facing, normal)
+        upright = larger(lean, 0.0 - lean)
+        glides = (upright > _GLIDING) | (upright * distance - radius > _GLIDING * shell)
+        normal = choose(glides, scale(qd.select(lean > 0.0, Wide(1.0), -1.0), facing), normal)
 
         va, vb, vc, vd = [gather(arrays.velocities, corner) for corner in qd.static(ids)]
         velocity = combine(weights, va, vb, vc, vd)
@@ -168,7 +184,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.template()) -> 
 
 
 @qd.func
-def _list_loaded(arrays: Arrays, team: Team, block: int, items: int, rows: qd.template()) -> None:
+def _list_loaded(arrays: Arrays, team: Team, block: int, items: int, rows: qd.Template) -> None:
     found = qd.math.popcnt(items)
     slot = claim(arrays.counts, counter(team, Count.LOADED), found)
     if slot + found > LOADED_PER_VERTEX * count(arrays, team, Count.VERTICES):

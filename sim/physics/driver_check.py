@@ -16,7 +16,7 @@ def _count(totals: qd.types.NDArray[qd.i32, 1], rounds: int) -> None:
 
 
 def cuts_loops_short() -> bool:
-    """Whether the driver silently ends a thread's loops after 65,535 rounds in all, as 22.3 does."""
+    """Whether the driver silently ends a thread's loops after 65,535 rounds, as 22.3 does."""
     if start_device() != "vulkan":
         return False
     totals = np.zeros(1, np.int32)

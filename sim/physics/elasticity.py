@@ -4,7 +4,7 @@ import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, count, first_step
 from sim.physics.columns import Count, Hinge, Step, Triangle
-from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, larger
+from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, kernel_struct, larger
 from sim.physics.timing import COMPRESSION_SHARE, STRETCH_DAMPING
 from sim.physics.vectors import (
     Wide3,
@@ -23,7 +23,7 @@ from sim.physics.vectors import (
 )
 
 
-@qd.dataclass
+@kernel_struct
 class Window:
     """A position or force for each of the three vertices that a walker holds."""
 
@@ -38,7 +38,7 @@ def _empty_window() -> Window:
 
 
 @qd.func
-def _move_on(keeps_start: qd.template(), start: Wide3, end: Wide3, ahead: Wide3) -> Window:
+def _move_on(keeps_start: qd.Template, start: Wide3, end: Wide3, ahead: Wide3) -> Window:
     return Window(
         choose(keeps_start, start, ahead),
         choose(keeps_start, ahead, end),
@@ -47,7 +47,7 @@ def _move_on(keeps_start: qd.template(), start: Wide3, end: Wide3, ahead: Wide3)
 
 
 @qd.func
-def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.template()) -> tuple:
+def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.Template) -> list:
     """The vertices that come in (0) or retire (1) at a step."""
     return [
         team.base + arrays.step_ids[2 * block + which][item] for item in qd.static(range(WIDTH))
@@ -58,13 +58,13 @@ def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.template()) -> t
 def _principal_stress(squared_stretch: Wide, inverse: Wide) -> Wide:
     """Second Piola stress per unit stiffness; `inverse` is 1 / (3 `squared_stretch` + 1).
 
-    The tension is then linear in the stretch, within 1 % up to 20 %, with no square root to wait for.
+    The tension is then linear in the stretch, within 1 % up to 20 %, and needs no square root.
     """
     stress = (2.0 * squared_stretch - 2.0) * inverse
     return larger(stress, COMPRESSION_SHARE * stress)
 
 
-@qd.dataclass
+@kernel_struct
 class Strain:
     """The columns u and v of a triangle's deformation gradient F, and the entries of F^T F."""
 

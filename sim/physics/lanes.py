@@ -10,6 +10,7 @@ Quadrants compiles wide values to SIMD only inside `solver_compilation`. There, 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, dataclass_transform
 
 import quadrants as qd
 
@@ -23,19 +24,25 @@ WEAK_DRIVER = cuts_loops_short()
 """Such a driver also miscomputes teams of more than one SIMD vector, so it gets tiny ones."""
 LANES = 1 if ON_CPU else 4 if WEAK_DRIVER else 256
 
-Wide = qd.types.vector(WIDTH, qd.f32)
-WideInt = qd.types.vector(WIDTH, qd.i32)
-Vec3 = qd.types.vector(3, qd.f32)
-Vec4 = qd.types.vector(4, qd.f32)
-Corners = qd.types.vector(4, qd.i32)
+Wide: Any = qd.types.vector(WIDTH, qd.f32)
+WideInt: Any = qd.types.vector(WIDTH, qd.i32)
+Vec3: Any = qd.types.vector(3, qd.f32)
+Vec4: Any = qd.types.vector(4, qd.f32)
+Corners: Any = qd.types.vector(4, qd.i32)
 
 # Threads of a team add in any order, and only integer sums do not depend on it.
-Total = qd.f32 if ON_CPU else qd.i32
-Total4 = qd.types.vector(4, Total)
+Total: Any = qd.f32 if ON_CPU else qd.i32
+Total4: Any = qd.types.vector(4, Total)
 TOTAL_UNIT = 1.0 if ON_CPU else 1 / 256
 """What a total counts in."""
 
 _FOLDS = tuple(shift for shift in (8, 4, 2, 1) if shift < WIDTH)
+
+
+@dataclass_transform()
+def kernel_struct[Struct](fields: type[Struct]) -> type[Struct]:
+    """`qd.dataclass`, in a form that type checkers understand."""
+    return qd.dataclass(fields)
 
 
 @contextmanager
@@ -95,7 +102,7 @@ def blocks(count: int) -> int:
 
 
 @qd.func
-def claim(counters: qd.template(), index: int, amount: int) -> int:
+def claim(counters: qd.Template, index: int, amount: int) -> int:
     """Add to a counter that the team shares, and return its value before."""
     before = 0
     if qd.static(ON_CPU):
@@ -107,7 +114,7 @@ def claim(counters: qd.template(), index: int, amount: int) -> int:
 
 
 @qd.func
-def exchange(slots: qd.template(), index: int, value: int) -> int:
+def exchange(slots: qd.Template, index: int, value: int) -> int:
     """Write a slot that the team shares, and return its value before."""
     before = 0
     if qd.static(ON_CPU):
@@ -119,7 +126,7 @@ def exchange(slots: qd.template(), index: int, value: int) -> int:
 
 
 @qd.func
-def add_to_total(totals: qd.template(), index: int, value: Vec4) -> None:
+def add_to_total(totals: qd.Template, index: int, value: Vec4) -> None:
     """Add to a sum that the team shares, with the same result in any order of threads."""
     if qd.static(ON_CPU):
         totals[index] = totals[index] + value
@@ -131,7 +138,7 @@ def add_to_total(totals: qd.template(), index: int, value: Vec4) -> None:
 
 
 @qd.func
-def read_total(totals: qd.template(), index: int, axis: qd.template()) -> float:
+def read_total(totals: qd.Template, index: int, axis: qd.Template) -> float:
     return TOTAL_UNIT * totals[index][axis]
 
 
@@ -177,7 +184,7 @@ def item_sum(value: Wide) -> float:
 
 
 @qd.func
-def true_items(condition: qd.template()) -> int:
+def true_items(condition: qd.Template) -> int:
     """A bit mask of the items for which `condition` holds."""
     bits = qd.select(condition, WideInt([1 << item for item in qd.static(range(WIDTH))]), 0)
     for shift in qd.static(_FOLDS):

@@ -37,7 +37,7 @@ def measure_triangles(corners: np.ndarray) -> TriangleShapes:
     """`corners` (3, F, 3) [m]."""
     first, second = corners[1:] - corners[0]
     areas = np.linalg.norm(np.cross(first, second), axis=1) / 2
-    if areas.min() < 1e-6 * areas.mean():
+    if areas.min() <= 1e-6 * areas.mean():
         place = corners[:, areas.argmin()].mean(axis=0).round(4).tolist()
         raise InputError(f"The face at {place} has no area. Clean the mesh.")
     base = np.linalg.norm(first, axis=1)

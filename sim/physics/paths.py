@@ -18,7 +18,7 @@ _EXPONENT_BITS = 0x7F800000
 
 @qd.func
 def check_paths(arrays: Arrays, team: Team, remaining: float, new_period: int) -> None:
-    """Set `Count.STALE` if a vertex is about to leave its path, which lasts `remaining` [s] more."""
+    """Set `Count.STALE` if a vertex is about to leave its path, which has `remaining` [s] left."""
     step = setting(arrays, team, Setting.STEP)
     worst, checksum = Wide(0.0), Wide(0.0)
     for turn in range(vertex_turns(arrays, team)):

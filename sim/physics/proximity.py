@@ -2,8 +2,8 @@
 
 import quadrants as qd
 
-from sim.physics.lanes import Wide, clamp_unit
-from sim.physics.vectors import Wide3, add_scaled, dot, scale, sub
+from sim.physics.lanes import Wide, clamp_unit, kernel_struct
+from sim.physics.vectors import Wide3, add_scaled, cross, dot, length, scale, sub
 
 POINT_TRIANGLE, EDGE_EDGE, EDGE_TRIANGLE = 0, 1, 2
 """Kinds of pair. The first two make contact; the third is only checked for crossing."""
@@ -14,7 +14,7 @@ POINT_SKIN, EDGE_SKIN = 0.4, 0.1
 """Share of the thickness by which a pair may miss its shell and still be listed."""
 
 
-@qd.dataclass
+@kernel_struct
 class Weights:
     """The four corners times these, summed, lead from the second element to the first."""
 
@@ -32,17 +32,23 @@ def combine(weights: Weights, a: Wide3, b: Wide3, c: Wide3, d: Wide3) -> Wide3:
 
 
 @qd.func
-def closest_weights(kind: qd.template(), a: Wide3, b: Wide3, c: Wide3, d: Wide3) -> Weights:
-    weights = Weights()
+def closest_weights(kind: qd.Template, a: Wide3, b: Wide3, c: Wide3, d: Wide3) -> Weights:
     if qd.static(kind == POINT_TRIANGLE):
-        weights = _point_triangle(sub(a, b), sub(c, b), sub(d, b))
-    else:
-        weights = _edge_edge(sub(b, a), sub(d, c), sub(a, c))
-    return weights
+        return _point_triangle(sub(a, b), sub(c, b), sub(d, b))
+    return _edge_edge(sub(b, a), sub(d, c), sub(a, c))
 
 
 @qd.func
-def shell_of(kind: qd.template(), thickness: float, radius: Wide) -> Wide:
+def facing_direction(kind: qd.Template, a: Wide3, b: Wide3, c: Wide3, d: Wide3) -> Wide3:
+    """The unit normal, of either sign, of the triangle or of both edges."""
+    across = cross(sub(c, b), sub(d, b))
+    if qd.static(kind == EDGE_EDGE):
+        across = cross(sub(b, a), sub(d, c))
+    return scale(1.0 / length(across), across)
+
+
+@qd.func
+def shell_of(kind: qd.Template, thickness: float, radius: Wide) -> Wide:
     """The gap [m] below which a pair pushes apart. Only the rigid body has a radius."""
     share = qd.static(EDGE_SHELL if kind == EDGE_EDGE else 1.0)
     return qd.select(radius > 0.0, Wide(thickness), Wide(share * thickness))

@@ -7,6 +7,9 @@ from sim.physics.columns import BODY_POINTS, Count, Motion, Setting, Vertex
 from sim.physics.lanes import Vec3, Vec4, block_of, item_of
 
 _TABLE_FRICTION = 0.4
+_TOUCHING = 2e-4
+"""Height [m] below which a point has friction with the table."""
+_FASTEST_FALL = 5.0
 _DAMPING = 2.0
 """Rate [1/s] at which a free body's rocking dies away."""
 
@@ -30,7 +33,7 @@ def _product(p: Vec4, q: Vec4) -> Vec4:
 
 
 @qd.func
-def _read_quaternion(values: qd.template(), first: int) -> Vec4:
+def _read_quaternion(values: qd.Template, first: int) -> Vec4:
     return Vec4([values[first + axis] for axis in qd.static(range(4))])
 
 
@@ -127,21 +130,35 @@ def _free_velocity(
     velocity += (step / mass) * force
     spin = (1.0 - step * _DAMPING) * spin + _spin_from(step * torque, rotation, inertia)
 
-    for visit in range(4 * points):
+    # Four rounds find how hard the table pushes, and four more spend the friction that allows.
+    support, touching = 0.0, 0
+    for visit in range(8 * points):
         point = visit % points
         position = _vertex3(arrays, team, point, Vertex.POSITION)
         radius = arrays.body_points[team.env * BODY_POINTS + point][3]
-        arm = position - centre - Vec3(0.0, 0.0, radius)
-        moving = velocity + spin.cross(arm)
-        sinking = qd.min((radius - position[2]) / step, 0.02) - moving[2]
-        if sinking > 0.0:
-            lever = Vec3(arm[1], -arm[0], 0.0)
-            lift = sinking / (1.0 / mass + lever.dot(_spin_from(lever, rotation, inertia)))
-            speed = qd.sqrt(moving[0] ** 2 + moving[1] ** 2 + 1e-24)
-            sliding = Vec3(moving[0], moving[1], 0.0) / speed
-            lever = arm.cross(sliding)
-            stop = speed / (1.0 / mass + lever.dot(_spin_from(lever, rotation, inertia)))
-            impulse = Vec3(0.0, 0.0, lift) - qd.min(stop, _TABLE_FRICTION * lift) * sliding
+        if position[2] - radius < _FASTEST_FALL * step:
+            arm = position - centre - Vec3(0.0, 0.0, radius)
+            moving = velocity + spin.cross(arm)
+            sinking = qd.max(qd.min((radius - position[2]) / step, 0.02) - moving[2], 0.0)
+            impulse = Vec3(
+                0.0, 0.0, sinking * _mass_along(Vec3(0.0, 0.0, 1.0), arm, mass, rotation, inertia)
+            )
+            touches = position[2] - radius < _TOUCHING
+            if visit < 4 * points:
+                support += impulse[2]
+                touching += int(touches)
+            elif touches:
+                speed = qd.sqrt(moving[0] ** 2 + moving[1] ** 2 + 1e-24)
+                sliding = Vec3(moving[0], moving[1], 0.0) / speed
+                stop = speed * _mass_along(sliding, arm, mass, rotation, inertia)
+                impulse -= qd.min(stop, _TABLE_FRICTION * support / touching) * sliding
             velocity += impulse / mass
             spin += _spin_from(arm.cross(impulse), rotation, inertia)
     return velocity, spin
+
+
+@qd.func
+def _mass_along(direction: Vec3, arm: Vec3, mass: float, rotation: Vec4, inertia: Vec3) -> float:
+    """The impulse per unit of speed that the point at `arm` gains along `direction`."""
+    lever = arm.cross(direction)
+    return 1.0 / (1.0 / mass + lever.dot(_spin_from(lever, rotation, inertia)))

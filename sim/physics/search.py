@@ -82,7 +82,7 @@ def find_crossings(arrays: Arrays, team: Team) -> None:
 
 
 @qd.func
-def _traverse(arrays: Arrays, team: Team, kind: qd.template()) -> None:
+def _traverse(arrays: Arrays, team: Team, kind: qd.Template) -> None:
     """Visit every two elements of a kind whose boxes overlap: group by group, then one by one."""
     edges = count(arrays, team, Count.FIRST_EDGE) // GROUP
     triangles = count(arrays, team, Count.FIRST_TRIANGLE) // GROUP
@@ -128,7 +128,7 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.template()) -> None:
 def _visit_groups(
     arrays: Arrays,
     team: Team,
-    kind: qd.template(),
+    kind: qd.Template,
     group: int,
     other: int,
     queue: int,
@@ -178,7 +178,7 @@ def _bits_between(first: int, end: int) -> int:
 
 
 @qd.func
-def _list_if_near(arrays: Arrays, team: Team, kind: qd.template(), first: int, queued: int) -> None:
+def _list_if_near(arrays: Arrays, team: Team, kind: qd.Template, first: int, queued: int) -> None:
     ids = [vertex_ids(arrays.pending, first, corner, team.base) for corner in qd.static(range(4))]
     a, b, c, d = [gather(arrays.path_starts, corner) for corner in qd.static(ids)]
     weights = closest_weights(kind, a, b, c, d)

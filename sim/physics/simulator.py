@@ -48,7 +48,7 @@ class Simulator:
         self.simulated_seconds = 0.0
         """Summed over all environments so far."""
         self.watch: tuple[int, Callable[[np.ndarray], None]] | None = None
-        """A number of ticks, and what to call with the envs after that many of a move. It changes no result."""
+        """Every so many ticks of a move, call this with its envs. That changes no result."""
 
     def load(self, env: int, world: World) -> None:
         """Start `env` afresh; nothing of what it held before has any effect."""
@@ -179,7 +179,7 @@ class Simulator:
         return pulls * TOTAL_UNIT * self._table("settings")[envs, Setting.UNIT_MASS, None, None]
 
     def body_poses(self) -> np.ndarray:
-        """Every `X_world_body`, (N, 4, 4); the identity for an env that is empty or has blown up."""
+        """Every `X_world_body`, (N, 4, 4); the identity where an env is empty or has blown up."""
         numbers = self._table("motion")[:, Motion.BODY_POSE : Motion.BODY_POSE + 7]
         poses = np.tile(np.eye(4), (len(numbers), 1, 1))
         sound = np.isfinite(numbers).all(axis=1) & numbers[:, 3:].any(axis=1)
@@ -202,10 +202,11 @@ class Simulator:
 
     def _indices(self, envs: np.ndarray | list[int] | None) -> np.ndarray:
         indices = np.asarray(range(self.num_envs) if envs is None else envs, np.int32)
-        if not np.isin(indices, np.flatnonzero(self._vertex_counts)).all() or len(
-            set(indices)
-        ) < len(indices):
-            raise InputError(f"Name each environment once and load a world into it first: {envs}.")
+        known = ((indices >= 0) & (indices < self.num_envs)).all() and self._vertex_counts[
+            indices
+        ].all()
+        if not known or len(np.unique(indices)) < len(indices):
+            raise InputError(f"Name each environment once, and load a world into it first: {envs}.")
         return indices
 
     def _table(self, name: str) -> np.ndarray:
@@ -233,7 +234,7 @@ class Simulator:
         self._vertex_counts[env] = vertex_count
 
     def reserve(self, vertex_count: int) -> None:
-        """Make room for meshes of this size. `load` does so too, at the cost of moving the others."""
+        """Make room for meshes of this size. `load` does so too, but may then move the others."""
         if WEAK_DRIVER and vertex_count > _WEAK_DRIVER_VERTICES:
             raise InputError(
                 "This Vulkan driver cuts long loops short, as the software driver of Mesa 22 does, "
@@ -251,7 +252,7 @@ class Simulator:
                 f"At most {most:,} environments of {vertex_count:,} vertices fit in one batch, "
                 f"not {self.num_envs:,}. Use fewer, or longer edges."
             )
-        saved = {int(env): self.save(env) for env in np.flatnonzero(self._vertex_counts)}
+        saved = {env: self.save(env) for env in np.flatnonzero(self._vertex_counts).tolist()}
         self._capacity, self._stretches = capacity, sizes
         self._arrays = allocate(self.num_envs, capacity)
         self._published = qd.ndarray(qd.f32, (self.num_envs, capacity - BODY_POINTS, 4))

@@ -39,7 +39,7 @@ def run_slices(
     first: int,
     end: int,
     ticks: int,
-    source: qd.template(),
+    source: qd.Template,
 ) -> None:
     """Run slices `first` up to `end` of a move that lasts `ticks`, each of `SLICES` slices."""
     qd.loop_config(block_dim=LANES)
@@ -104,7 +104,7 @@ def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
 
 @qd.kernel(fastcache=True)
 def count_crossings(
-    arrays: Arrays, envs: qd.types.NDArray[qd.i32, 1], capacity_steps: int, source: qd.template()
+    arrays: Arrays, envs: qd.types.NDArray[qd.i32, 1], capacity_steps: int, source: qd.Template
 ) -> None:
     """Set `Count.CROSSINGS`."""
     qd.loop_config(block_dim=LANES)
@@ -124,7 +124,7 @@ def count_crossings(
 
 @qd.kernel(fastcache=True)
 def copy_cloth_positions(
-    arrays: Arrays, capacity: int, positions: qd.types.NDArray[qd.f32, 3], source: qd.template()
+    arrays: Arrays, capacity: int, positions: qd.types.NDArray[qd.f32, 3], source: qd.Template
 ) -> None:
     """Fill (envs, capacity - BODY_POINTS, 4) `positions` with the cloth's vertices."""
     qd.loop_config(block_dim=256)

@@ -9,8 +9,8 @@ def _copy(
     array: qd.types.NDArray,
     first: int,
     host: qd.types.NDArray,
-    width: qd.template(),
-    to_device: qd.template(),
+    width: qd.Template,
+    to_device: qd.Template,
 ) -> None:
     qd.loop_config(block_dim=1024)
     for entry, item in qd.ndrange(host.shape[0], host.shape[1]):

@@ -2,10 +2,10 @@
 
 import quadrants as qd
 
-from sim.physics.lanes import WIDTH, Vec3, Vec4, Wide, add_to_total
+from sim.physics.lanes import WIDTH, Vec3, Vec4, Wide, add_to_total, kernel_struct
 
 
-@qd.dataclass
+@kernel_struct
 class Wide3:
     x: Wide
     y: Wide
@@ -28,12 +28,12 @@ def sub(a: Wide3, b: Wide3) -> Wide3:
 
 
 @qd.func
-def scale(factor: qd.template(), a: Wide3) -> Wide3:
+def scale(factor: qd.Template, a: Wide3) -> Wide3:
     return Wide3(factor * a.x, factor * a.y, factor * a.z)
 
 
 @qd.func
-def add_scaled(a: Wide3, factor: qd.template(), b: Wide3) -> Wide3:
+def add_scaled(a: Wide3, factor: qd.Template, b: Wide3) -> Wide3:
     return Wide3(a.x + factor * b.x, a.y + factor * b.y, a.z + factor * b.z)
 
 
@@ -54,7 +54,7 @@ def length(a: Wide3) -> Wide:
 
 
 @qd.func
-def choose(condition: qd.template(), a: Wide3, b: Wide3) -> Wide3:
+def choose(condition: qd.Template, a: Wide3, b: Wide3) -> Wide3:
     return Wide3(
         qd.select(condition, a.x, b.x),
         qd.select(condition, a.y, b.y),
@@ -63,43 +63,43 @@ def choose(condition: qd.template(), a: Wide3, b: Wide3) -> Wide3:
 
 
 @qd.func
-def zero_unless(condition: qd.template(), a: Wide3) -> Wide3:
+def zero_unless(condition: qd.Template, a: Wide3) -> Wide3:
     return choose(condition, a, spread(Vec3(0.0)))
 
 
 @qd.func
-def load(rows: qd.template(), first: int) -> Wide3:
+def load(rows: qd.Template, first: int) -> Wide3:
     """Read three consecutive rows of a wide array."""
     return Wide3(rows[first], rows[first + 1], rows[first + 2])
 
 
 @qd.func
-def store(rows: qd.template(), first: int, a: Wide3) -> None:
+def store(rows: qd.Template, first: int, a: Wide3) -> None:
     rows[first] = a.x
     rows[first + 1] = a.y
     rows[first + 2] = a.z
 
 
 @qd.func
-def store_points(points: qd.template(), first: int, a: Wide3, fourth: Wide) -> None:
+def store_points(points: qd.Template, first: int, a: Wide3, fourth: Wide) -> None:
     """Write consecutive entries of an array of `Vec4`, the layout that is quick to gather from."""
     for item in qd.static(range(WIDTH)):
         points[first + item] = Vec4(a.x[item], a.y[item], a.z[item], fourth[item])
 
 
 @qd.func
-def vertex_ids(elements: qd.template(), first: int, corner: qd.template(), base: int) -> tuple:
+def vertex_ids(elements: qd.Template, first: int, corner: qd.Template, base: int) -> list:
     """One corner of consecutive elements, as indices into arrays that hold every environment."""
     return [base + elements[first + item][corner] for item in qd.static(range(WIDTH))]
 
 
 @qd.func
-def gather_axis(points: qd.template(), ids: qd.template(), axis: qd.template()) -> Wide:
+def gather_axis(points: qd.Template, ids: qd.Template, axis: qd.Template) -> Wide:
     return Wide([points[ids[item]][axis] for item in qd.static(range(WIDTH))])
 
 
 @qd.func
-def _four_points(points: qd.template(), ids: qd.template(), first: qd.template()) -> Wide:
+def _four_points(points: qd.Template, ids: qd.Template, first: qd.Template) -> Wide:
     four = [points[ids[first + item]] for item in qd.static(range(4))]
     joined = Wide([four[item // 4][item % 4] for item in qd.static(range(WIDTH))])
     # Changes nothing, but keeps LLVM from turning four loads and a shuffle into 16 loads.
@@ -107,13 +107,13 @@ def _four_points(points: qd.template(), ids: qd.template(), first: qd.template()
 
 
 @qd.func
-def _every_second(a: Wide, b: Wide, first: qd.template()) -> Wide:
+def _every_second(a: Wide, b: Wide, first: qd.Template) -> Wide:
     items = qd.static(range(first, WIDTH, 2))
     return Wide([a[item] for item in items] + [b[item] for item in items])
 
 
 @qd.func
-def gather4(points: qd.template(), ids: qd.template()) -> tuple[Wide3, Wide]:
+def gather4(points: qd.Template, ids: qd.Template) -> tuple[Wide3, Wide]:
     """Entries of an array of `Vec4`: their first three numbers, and their fourth."""
     x, y, z, fourth = Wide(0.0), Wide(0.0), Wide(0.0), Wide(0.0)
     if qd.static(WIDTH == 16):
@@ -128,19 +128,19 @@ def gather4(points: qd.template(), ids: qd.template()) -> tuple[Wide3, Wide]:
 
 
 @qd.func
-def gather(points: qd.template(), ids: qd.template()) -> Wide3:
+def gather(points: qd.Template, ids: qd.Template) -> Wide3:
     xyz, _ = gather4(points, ids)
     return xyz
 
 
 @qd.func
-def gather_fourth(points: qd.template(), ids: qd.template()) -> Wide:
+def gather_fourth(points: qd.Template, ids: qd.Template) -> Wide:
     """Next to a `gather` of the same entries, this reads nothing more."""
     _, fourth = gather4(points, ids)
     return fourth
 
 
 @qd.func
-def scatter(totals: qd.template(), ids: qd.template(), a: Wide3, fourth: Wide) -> None:
+def scatter(totals: qd.Template, ids: qd.Template, a: Wide3, fourth: Wide) -> None:
     for item in qd.static(range(WIDTH)):
         add_to_total(totals, ids[item], Vec4(a.x[item], a.y[item], a.z[item], fourth[item]))

@@ -25,5 +25,5 @@ def action_to_points(actions: ArrayLike, stages: ArrayLike) -> np.ndarray:
 
 
 def points_to_action(points: ArrayLike) -> np.ndarray:
-    """Table points [m] (n, 2, 2) as actions (n, 4): column and row of the first, then the second."""
+    """Table points [m] (n, 2, 2) as actions (n, 4): column and row of each in turn."""
     return (world_to_pixel(points) * 2 / SIZE - 1).reshape(-1, 4).astype(np.float32)

@@ -68,7 +68,7 @@ class InsertVectorEnv(VectorEnv):
             seed = range(seed, seed + self.num_envs)
         if mask.shape != (self.num_envs,) or (seed is not None and len(seed) != self.num_envs):
             raise InputError(f"reset_mask and a list of seeds need {self.num_envs} entries each.")
-        for env in np.flatnonzero(mask):
+        for env in np.flatnonzero(mask).tolist():
             if seed is not None and seed[env] is not None:
                 self._generators[env] = np.random.default_rng(seed[env])
         self._start(np.flatnonzero(mask), options)

@@ -1,4 +1,4 @@
-"""RoboHanger's two primitives, written once for any `Workcell`. docs/envs.md lists the waypoints."""
+"""RoboHanger's two primitives, for any `Workcell`. docs/envs.md lists the waypoints."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation

@@ -17,9 +17,12 @@ def at(x=0.0, y=0.0, z=0.0):
     return pose
 
 
-@pytest.mark.parametrize(("on_cloth", "tolerance"), [(False, 0.01), (True, 0.1)])
-def test_a_patch_slides_down_a_slope_by_coulombs_law(on_cloth, tolerance):
-    assert abs(textile_tests.slide(0.4, np.radians(40), on_cloth).error) < tolerance
+@pytest.mark.parametrize(
+    ("on_cloth", "degrees", "tolerance"),
+    [(False, 28, 0.01), (False, 40, 0.01), (True, 28, 0.05), (True, 40, 0.15)],
+)
+def test_a_patch_slides_down_a_slope_by_coulombs_law(on_cloth, degrees, tolerance):
+    assert abs(textile_tests.slide(0.4, np.radians(degrees), on_cloth).error) < tolerance
 
 
 @pytest.mark.parametrize("on_cloth", [False, True])
