@@ -45,7 +45,7 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     from sim.runs.report import Block, Headline, Table
 
     garment = (
-        make_garment(2, seed=config.seed) if config.mesh is None else load_garment(config.mesh)
+        make_garment(0, seed=config.seed) if config.mesh is None else load_garment(config.mesh)
     )
     scene = DragScene(garment.vertices, garment.faces)
     for peer in config.peers:
