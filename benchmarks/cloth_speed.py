@@ -1,5 +1,6 @@
 """Time our solver and its peers on one scene, per CPU second, and check what each made of it."""
 
+import hashlib
 import sys
 from dataclasses import asdict, dataclass
 from importlib import import_module
@@ -50,8 +51,9 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     scene = DragScene(garment.vertices, garment.faces)
     for peer in config.peers:
         import_extra(peer)
+    shape = {"the mesh": hashlib.sha256(garment.vertices.tobytes()).hexdigest()}
     start_device("cpu", threads=1)
-    with RunFolder.open(config.out, config, may_differ=["peers", "repeats"]) as run:
+    with RunFolder.open(config.out, config, may_differ=["peers", "repeats"], identity=shape) as run:
         solvers: dict[str, dict[str, Any]] = {}
         for name in (OURS, *config.peers):
             print(f"Running {name} on {len(scene.vertices):,} vertices", file=sys.stderr)

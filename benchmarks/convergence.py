@@ -31,9 +31,9 @@ class ConvergenceConfig:
     device: DeviceName = "auto"
 
     def __post_init__(self) -> None:
-        if self.episodes < 1 or self.seed < 0 or not self.refinement > 1:
+        if self.episodes < 1 or self.seed < 0 or not 1 < self.refinement <= 9:
             raise InputError(
-                "Give at least one episode, a seed of 0 or more, and a refinement above 1."
+                "Give at least one episode, a seed of 0 or more, and a refinement above 1, up to 9."
             )
 
 

@@ -25,8 +25,6 @@ class DragRun:
     simulated_seconds: float
     cpu_seconds: float
     """User and system time of all threads, for stepping only."""
-    wall_seconds: float
-    """Elapsed time, for stepping only."""
 
     @property
     def speed(self) -> float:
@@ -122,19 +120,17 @@ class DragScene:
         """
         steps = round(self.phase_seconds / timestep)
         snapshots = np.empty((3, *self.vertices.shape))
-        cpu_seconds = wall_seconds = 0.0
+        cpu_seconds = 0.0
         for phase in range(3):
-            cpu_start, wall_start = time.process_time(), time.perf_counter()
+            cpu_start = time.process_time()
             for index in range(phase * steps, (phase + 1) * steps):
                 step((index + 1) * timestep)
             cpu_seconds += time.process_time() - cpu_start
-            wall_seconds += time.perf_counter() - wall_start
             snapshots[phase] = read_vertices()
         return DragRun(
             snapshots=snapshots,
             simulated_seconds=3 * steps * timestep,
             cpu_seconds=cpu_seconds,
-            wall_seconds=wall_seconds,
         )
 
     def measure(self, run: DragRun) -> DragMetrics:

@@ -1,4 +1,4 @@
-"""Imports a peer's library, which only the `benchmarks` extra installs."""
+"""Imports a library that only the `benchmarks` extra installs."""
 
 import importlib
 from types import ModuleType

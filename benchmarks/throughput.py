@@ -33,7 +33,7 @@ class ThroughputConfig:
     batches: tuple[int, ...] | None = None
     """For the solver and the sensors. Default: 1 to 256 on a CPU, and to 2,048 on a GPU."""
     episode_batch: int | None = None
-    """For whole episodes through the vector env and the command. Default: 24, or 1,024 on a GPU."""
+    """For whole episodes through the vector env and the command. Default: 24, or 512 on a GPU."""
     edge_lengths: tuple[float, ...] = (0.044, 0.02, 0.01, 0.007)
     """[m]; these give about 500 to 20,000 vertices."""
 
@@ -47,7 +47,7 @@ class ThroughputConfig:
 def _cases(config: ThroughputConfig, on_cpu: bool) -> list[Case]:
     """Each case's table, its function in `timings`, and that function's arguments."""
     batches = config.batches or ((1, 4, 16, 64, 256) if on_cpu else (1, 16, 256, 1024, 2048))
-    episodes = config.episode_batch or (24 if on_cpu else 1024)
+    episodes = config.episode_batch or (24 if on_cpu else 512)
     default = {"edge_length": 0.02, "threads": None}
     cases: list[Case] = [("First step", "time_first_step", {})]
     cases += [(_BY_BATCH, "time_parts", {**default, "batch": batch}) for batch in batches]
@@ -89,7 +89,11 @@ def _plot(tables: dict[str, list[dict[str, Any]]]) -> bytes:
 
 
 def measure_throughput(config: ThroughputConfig) -> None:
+    from assets.procedural.garments import make_garment
+
     import_extra("matplotlib")
+    for edge_length in config.edge_lengths:
+        make_garment(0, edge_length=edge_length)  # Refuses a bad one before anything is timed.
     device = start_device(config.device)
     with RunFolder.open(config.out, config) as run:
         tables: dict[str, list[dict[str, Any]]] = {}
@@ -110,7 +114,8 @@ def measure_throughput(config: ThroughputConfig) -> None:
             )
         run.write_summary({"device": device, **tables})
         plot = _plot(tables)
-        (run.path / "throughput.png").write_bytes(plot)
+        with write_atomically(run.path / "throughput.png") as file:
+            file.write(plot)
         blocks: list[Block] = [Gallery("Scaling", [Picture(plot, f"On {device}")], wide=True)]
         for title, rows in tables.items():
             blocks.append(

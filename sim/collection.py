@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from assets.errors import InputError
 from sim.device import start_device, thread_count
 from sim.envs import make_workcell
 from sim.experts import heuristic_actions, random_actions
@@ -20,6 +21,7 @@ from sim.task.insert_env import InsertVectorEnv
 from sim.wardrobe import Wardrobe
 
 _VALIDATION_EVERY = 10
+_MOST_EPISODES = 20_000_000
 _TICKS_PER_FRAME = 8
 
 
@@ -28,7 +30,7 @@ def default_batch(edge_length: float) -> int:
     fewer = max(1.0, (0.02 / edge_length) ** 2)
     if start_device() == "cpu":
         return max(1, min(12 * thread_count(), int(192 / fewer)))
-    return max(1, int((1024 if start_device() == "cuda" else 128) / fewer))
+    return max(1, int((512 if start_device() == "cuda" else 128) / fewer))
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,13 @@ class EpisodePlan:
     seed: int
     repeats: int = 1
     branches: int = 1
+
+    def __post_init__(self) -> None:
+        if (episodes := len(self.wardrobe) * self.repeats * self.branches) > _MOST_EPISODES:
+            raise InputError(
+                f"A run has at most {_MOST_EPISODES:,} episodes, not {episodes:,}. "
+                "Make several runs with different seeds."
+            )
 
     def __len__(self) -> int:
         return len(self.wardrobe) * self.repeats * self.branches
@@ -59,6 +68,7 @@ class EpisodePlan:
             "state": episode // self.branches,
             "branch": episode % self.branches,
             "seed": seed,
+            "garment_number": self.garment(episode),
             "split": split,
             # Decided by the start state, so that its branches stay together.
             "validation": split == "train" and seed % _VALIDATION_EVERY == 0,
@@ -102,6 +112,7 @@ class Collector:
                 key: last[key][env] for key in ("s1", "success", "hung", "fault", "fault_cause")
             }
             row["coverage"] = np.float32([info["coverage"][env] for info in infos])
+            row["simulator"] = self.cell.version
             row["actions"] = actions[:, env]
             for key in ("height", "masks"):
                 row[key] = np.stack([observation[key][env] for observation in observations[:2]])

@@ -11,6 +11,7 @@ DeviceName = Literal["auto", "cpu", "cuda", "vulkan", "metal"]
 
 _device: str | None = None
 _threads = 0
+_process = 0
 
 
 def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
@@ -19,14 +20,19 @@ def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
     `auto` takes CUDA where there is one and the CPU otherwise. Vulkan and Metal have to be named,
     as they may be a software driver or a small display chip. `threads` defaults to every core.
     """
-    global _device, _threads
+    global _device, _threads, _process
     if name not in get_args(DeviceName):
         raise InputError(f"No device {name!r}. Choose from: {', '.join(get_args(DeviceName))}.")
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, got {threads}.")
     if _device is None:
-        _threads = threads or _usable_cores()
+        _threads, _process = threads or _usable_cores(), os.getpid()
         _device = _start_quadrants(name, _threads)
+    if _process != os.getpid():
+        raise InputError(
+            "A forked process cannot use its parent's device. Use gym.make_vec in its default "
+            "mode, which is batched and faster, or start processes with the 'spawn' method."
+        )
     if name not in ("auto", _device) or threads not in (None, _threads):
         raise InputError(
             f"This process already computes on {_device} with {_threads} threads. "

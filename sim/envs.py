@@ -1,9 +1,11 @@
 """What `gym.make` and `gym.make_vec` call: the task's envs on a simulated workcell."""
 
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from gymnasium.vector import AutoresetMode
 
+from assets.errors import InputError
 from sim.device import DeviceName, start_device
 from sim.scene_config import SceneConfig
 from sim.task.insert_env import InsertEnv, InsertVectorEnv
@@ -22,6 +24,15 @@ def make_workcell(
     return SimulatedWorkcell(num_envs, wardrobe)
 
 
+def _wardrobe(scene: dict[str, Any]) -> Wardrobe:
+    names = [field.name for field in fields(SceneConfig)]
+    if unknown := [name for name in scene if name not in names]:
+        raise InputError(
+            f"The env has no setting {unknown[0]!r}. Its scene has: {', '.join(names)}."
+        )
+    return Wardrobe(SceneConfig(**scene))
+
+
 def make_insert_env(
     *,
     render_mode: str | None = None,
@@ -30,9 +41,7 @@ def make_insert_env(
     **scene: Any,
 ) -> InsertEnv:
     """Other keywords are fields of `SceneConfig`."""
-    return InsertEnv(
-        make_workcell(1, Wardrobe(SceneConfig(**scene)), device, threads), render_mode=render_mode
-    )
+    return InsertEnv(make_workcell(1, _wardrobe(scene), device, threads), render_mode=render_mode)
 
 
 def make_insert_vector_env(
@@ -47,7 +56,7 @@ def make_insert_vector_env(
 ) -> InsertVectorEnv:
     """Other keywords are fields of `SceneConfig`."""
     return InsertVectorEnv(
-        make_workcell(num_envs, Wardrobe(SceneConfig(**scene)), device, threads),
+        make_workcell(num_envs, _wardrobe(scene), device, threads),
         render_mode=render_mode,
         autoreset_mode=autoreset_mode,
         as_torch=as_torch,

@@ -26,7 +26,16 @@ _MOST_GARMENT_ROWS = 200
 
 
 def read_outcomes(store: EpisodeStore) -> dict[str, np.ndarray]:
-    names = ["episode", "garment", "hanger", "split", "fault_cause", "actions", *_RATES.values()]
+    names = [
+        "episode",
+        "garment",
+        "hanger",
+        "split",
+        "fault_cause",
+        "actions",
+        "simulator",
+        *_RATES.values(),
+    ]
     table = store.read(names)
     return {name: to_numpy(table[name]) for name in names}
 
@@ -42,7 +51,7 @@ def summarise(outcomes: Mapping[str, np.ndarray]) -> dict[str, Any]:
 
 
 def report_blocks(
-    outcomes: Mapping[str, np.ndarray], speed: float, galleries: list[Gallery]
+    outcomes: Mapping[str, np.ndarray], speed: float | None, galleries: list[Gallery]
 ) -> list[Block]:
     rates = {key: Rate.of(outcomes[column]) for key, column in _RATES.items()}
     kinds = np.array([re.sub(r"^hanger-\d+-", "", name) for name in outcomes["hanger"]])
@@ -64,9 +73,11 @@ def film_examples(
     collector: Collector, outcomes: Mapping[str, np.ndarray], count: int, folder: Path
 ) -> list[Gallery]:
     """Animations of the first successes and failures, which are also kept in `folder`."""
+    # On another device or with other code, an episode could end otherwise than its caption says.
+    repeatable = outcomes["simulator"] == collector.cell.version
     chosen = {
-        "Successes": np.flatnonzero(outcomes["success"])[:count].tolist(),
-        "Failures": np.flatnonzero(~outcomes["success"])[:count].tolist(),
+        "Successes": np.flatnonzero(repeatable & outcomes["success"])[:count].tolist(),
+        "Failures": np.flatnonzero(repeatable & ~outcomes["success"])[:count].tolist(),
     }
     paths = {
         row: folder / f"{outcomes['episode'][row]}.webp" for rows in chosen.values() for row in rows

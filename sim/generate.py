@@ -1,6 +1,5 @@
 """Simulate hanger insertions, and write a dataset and a report."""
 
-import hashlib
 import json
 import os
 import time
@@ -71,11 +70,11 @@ def generate(config: GenerateConfig) -> dict[str, Any]:
     from sim.wardrobe import Wardrobe
 
     wardrobe = Wardrobe(config)
-    inputs = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in wardrobe.files}
+    plan = EpisodePlan(wardrobe, config.seed, config.episodes_per_garment, config.branches)
     device = start_device(config.device, config.threads)
-    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=inputs) as run:
+    identity = wardrobe.fingerprints()
+    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=identity) as run:
         store = EpisodeStore(run.path / "episodes")
-        plan = EpisodePlan(wardrobe, config.seed, config.episodes_per_garment, config.branches)
         finished = store.finished_episodes()
         missing = [episode for episode in range(len(plan)) if episode not in finished]
         batch = min(config.batch or default_batch(config.edge_length), len(plan))
@@ -89,7 +88,7 @@ def generate(config: GenerateConfig) -> dict[str, Any]:
                 store.append(rows)
                 advance(len(rows))
         speed: dict[str, Any] = {
-            "episodes_per_second": len(missing) / (time.perf_counter() - started),
+            "episodes_per_second": len(missing) / (time.perf_counter() - started) or None,
             "cached_starts": collector.cell.cached_starts,
             "device": device,
         }

@@ -9,6 +9,14 @@ from assets.fabric import Fabric
 
 Split = Literal["all", "train", "test"]
 
+_LIMITS = {
+    "garments": (1, 1e6, ""),
+    "density": (0.02, 2.5, " kg/m^2 (200 g/m^2 is 0.2)"),
+    "stretch_stiffness": (10.0, 2e4, " N/m (Young's modulus times thickness)"),
+    "bending_stiffness": (1e-7, 2e-3, " N m (0.1 gf cm^2/cm is about 1e-5)"),
+    "time_step_scale": (0.01, 1.0, ""),
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class SceneConfig:
@@ -38,14 +46,16 @@ class SceneConfig:
     """A folder that keeps settled start states, so that a seed is settled only once."""
 
     def __post_init__(self) -> None:
-        self.fabric(Fabric())
-        if self.garments < 1:
-            raise InputError(f"garments must be at least 1, got {self.garments}.")
+        for name, (low, high, hint) in _LIMITS.items():
+            value = getattr(self, name)
+            if value is not None and not low <= value <= high:
+                raise InputError(f"{name} must be from {low:g} to {high:g}{hint}; got {value}.")
+        for name in ("garment_dir", "hanger", "start_cache"):
+            if (path := getattr(self, name)) is not None:
+                object.__setattr__(self, name, Path(path).expanduser())
         for split in (self.split, self.hanger_split):
             if split not in ("all", "train", "test"):
                 raise InputError(f"No split {split!r}. Choose from: all, train, test.")
-        if not 0.0 < self.time_step_scale <= 1.0:
-            raise InputError(f"time_step_scale must be in (0, 1], got {self.time_step_scale}.")
 
     def fabric(self, drawn: Fabric) -> Fabric:
         """`drawn`, with the values that are set here."""

@@ -1,6 +1,7 @@
 """The garments, hangers and materials that episodes draw from."""
 
 import colorsys
+import hashlib
 import logging
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +16,7 @@ from assets.hanger import Hanger
 from assets.procedural.garments import garment_split, make_garment
 from assets.procedural.hangers import hanger_split, make_hanger
 from sim.physics.mesh import ClothMesh
+from sim.physics.timing import choose_timing
 from sim.physics.world import Friction
 from sim.scene_config import SceneConfig
 
@@ -53,7 +55,7 @@ class Wardrobe:
                     "The first test garment is the sixth: ask for at least 6 garments."
                 )
         else:
-            self._files = self._find_garments(Path(config.garment_dir))
+            self._files = self._find_garments(config.garment_dir)
         if config.hanger is None:
             numbers = range(_HANGERS)
             self._hangers = [
@@ -64,16 +66,19 @@ class Wardrobe:
         else:
             from assets.importing.hangers import load_hanger
 
-            self._hangers = [load_hanger(Path(config.hanger))]
-        self.garment(0)  # Reports a bad edge length now.
+            self._hangers = [load_hanger(config.hanger)]
+        first = self.draw(seed=0, number=0)
+        choose_timing(first.mesh, first.fabric)  # Reports a bad edge length or fabric now.
 
     def __len__(self) -> int:
         return len(self._files or self._procedural)
 
-    @property
-    def files(self) -> list[Path]:
-        """The users' meshes that the scene is made of."""
-        return self._files + ([] if self.config.hanger is None else [Path(self.config.hanger)])
+    def fingerprints(self) -> dict[str, str]:
+        """A hash of each of the user's meshes that the scene is made of."""
+        files = {f"garment {path.name}": path for path in self._files}
+        if self.config.hanger is not None:
+            files["the hanger file"] = self.config.hanger
+        return {role: hashlib.sha256(path.read_bytes()).hexdigest() for role, path in files.items()}
 
     def name(self, number: int) -> str:
         return self._files[number].stem if self._files else f"{self._procedural[number]}"
@@ -87,8 +92,8 @@ class Wardrobe:
         choices, fabrics, frictions = np.random.default_rng(seed).spawn(3)
         hanger, hue = self._hangers[choices.integers(len(self._hangers))], choices.uniform()
         number = int(choices.integers(len(self))) if number is None else number
-        if not 0 <= number < len(self):
-            raise InputError(f"No garment {number}: they are numbered 0 to {len(self) - 1}.")
+        if not isinstance(number, int | np.integer) or not 0 <= number < len(self):
+            raise InputError(f"No garment {number!r}: they are numbered 0 to {len(self) - 1}.")
         garment, mesh = self.garment(int(number))
         ranges = (_CLOTH_FRICTION, _TABLE_FRICTION, hanger.friction_range)
         cloth, table, body = (frictions.uniform(low, high) for low, high in ranges)

@@ -11,7 +11,9 @@ from assets.hanger import Hanger
 from sim.device import as_tensor
 from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
 from sim.physics.columns import Fault
+from sim.physics.lanes import DEVICE
 from sim.physics.simulator import Simulator
+from sim.physics.stepping import SOURCE
 from sim.physics.world import Body, World
 from sim.sensors.layers import layers
 from sim.sensors.pictures import render_colour
@@ -36,6 +38,8 @@ class SimulatedWorkcell:
         self.simulator = Simulator(num_envs)
         self.num_envs, self.wardrobe, self.config = num_envs, wardrobe, wardrobe.config
         self.setups: dict[int, Setup] = {}
+        self.version = f"{DEVICE}-{SOURCE:x}"
+        """Equal versions give equal episodes."""
         self.cached_starts = 0
         """How many resets have found their start state settled already."""
         self.after_primitive: Callable[[np.ndarray], None] | None = None
@@ -51,7 +55,10 @@ class SimulatedWorkcell:
             raise InputError(
                 f"No reset option {unknown.pop()!r}. Choose from: garment, reset_mask."
             )
-        numbers = np.broadcast_to(np.array(options.get("garment"), object), self.num_envs)
+        numbers = np.array(options.get("garment"), object)
+        if numbers.shape not in ((), (self.num_envs,)):
+            raise InputError(f"Give one garment number or {self.num_envs}, not {numbers.size}.")
+        numbers = np.broadcast_to(numbers, self.num_envs)
         setups = {
             int(env): self.wardrobe.draw(seed, numbers[env])
             for env, seed in zip(envs, seeds, strict=True)

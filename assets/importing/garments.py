@@ -92,7 +92,7 @@ def load_garment(path: Path | str, *, edge_length: float = DEFAULT_EDGE_LENGTH) 
     if found.front_drop < _LEAST_FRONT_DROP:
         logger.warning("Both necklines of %s are level, so its front is a guess.", path)
     return Garment(
-        name=path.stem,
+        name=path.stem.encode(errors="replace").decode(),
         vertices=found.vertices.astype(np.float32),
         faces=faces.astype(np.int32),
         neck=found.neck,

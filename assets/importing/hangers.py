@@ -56,7 +56,7 @@ def load_hanger(path: Path | str) -> Hanger:
     capsules = (capsules - [*grasp, *grasp, 0]).astype(np.float32)
     vertices, faces = capsule_mesh(capsules)
     return Hanger(
-        name=path.stem,
+        name=path.stem.encode(errors="replace").decode(),
         capsules=capsules,
         vertices=vertices,
         faces=faces,

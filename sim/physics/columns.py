@@ -9,6 +9,8 @@ from enum import IntEnum, IntFlag
 GRAVITY = 9.81
 """[m/s^2], along -z."""
 HANDS = 2
+PULL_UNIT = 256.0
+"""What the force on a hand is summed in, as it is far larger than that on a vertex."""
 GROUP = 16
 """Elements that share a bounding box, and the multiple that every list is padded to."""
 BODY_EDGES = 48

@@ -3,7 +3,7 @@
 import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns, write3
-from sim.physics.columns import HANDS, Motion, Setting, Vertex
+from sim.physics.columns import HANDS, PULL_UNIT, Motion, Setting, Vertex
 from sim.physics.lanes import (
     LANES,
     Total4,
@@ -56,7 +56,7 @@ def sum_pull(arrays: Arrays, team: Team) -> None:
             held = arrays.vertices[row + Vertex.HOLDER] == hand + 1.0
             pull = add(pull, zero_unless(held, load(arrays.vertices, row + Vertex.FORCE)))
         total = Vec4(item_sum(pull.x), item_sum(pull.y), item_sum(pull.z), 0.0)
-        add_to_total(arrays.pulls, team.env * HANDS + hand, total)
+        add_to_total(arrays.pulls, team.env * HANDS + hand, total / PULL_UNIT)
 
 
 @qd.func
@@ -71,7 +71,9 @@ def move_hands(arrays: Arrays, team: Team, steps_left: int) -> None:
         write3(arrays.motion, motion + Motion.HAND_POSITION + 3 * hand, position + travel)
 
         total = team.env * HANDS + hand
-        pull = Vec3([read_total(arrays.pulls, total, axis) for axis in qd.static(range(3))])
+        pull = PULL_UNIT * Vec3(
+            [read_total(arrays.pulls, total, axis) for axis in qd.static(range(3))]
+        )
         arrays.pulls[total] = Total4(0)
         strength = qd.sqrt(pull.norm_sqr() + 1e-24)
         excess = strength / setting(arrays, team, Setting.GRIP_LIMIT) - 1.0

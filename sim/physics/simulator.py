@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from assets.errors import InputError
 from sim.physics import stepping
 from sim.physics.arrays import CAPACITY_STEP
-from sim.physics.columns import BODY_POINTS, HANDS, Count, Motion, Setting, Vertex
+from sim.physics.columns import BODY_POINTS, HANDS, PULL_UNIT, Count, Motion, Setting, Vertex
 from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WEAK_DRIVER, WIDTH, solver_compilation
 from sim.physics.packing import pack_world, pose_numbers
 from sim.physics.storage import Snapshot, Storage
@@ -145,7 +145,7 @@ class Simulator:
         pulls = self._storage.table("pulls")[envs].reshape(-1, HANDS, 4)[..., :3]
         return (
             pulls
-            * TOTAL_UNIT
+            * (PULL_UNIT * TOTAL_UNIT)
             * self._storage.table("settings")[envs, Setting.UNIT_MASS, None, None]
         )
 

@@ -43,8 +43,8 @@ class Timing:
 
 def choose_timing(mesh: ClothMesh, fabric: Fabric, time_step_scale: float = 1.0) -> Timing:
     """The longest stable step and substep, shortened by `time_step_scale`."""
-    if not 0.0 < time_step_scale <= 1.0:
-        raise InputError(f"time_step_scale must be above 0 and at most 1, got {time_step_scale}.")
+    if not 0.01 <= time_step_scale <= 1.0:
+        raise InputError(f"time_step_scale must be from 0.01 to 1, got {time_step_scale}.")
     thickness = min(_THICKNESS, 0.4 * mesh.edge_length)
     masses = fabric.density * mesh.vertex_areas
     # Each is the mass that a vertex needs, per squared time step.

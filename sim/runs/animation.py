@@ -1,4 +1,4 @@
-"""Encodes frames as small pictures and animations."""
+"""Encodes frames as small animations."""
 
 import io
 from collections.abc import Iterable
@@ -9,13 +9,6 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from assets.errors import InputError
-
-
-def encode_png(frame: NDArray) -> bytes:
-    """A lossless still of a uint8 frame of shape (H, W, 3), or (H, W) for grey."""
-    file = io.BytesIO()
-    _to_image(frame).save(file, "PNG")
-    return file.getvalue()
 
 
 def encode_animation(

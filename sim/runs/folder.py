@@ -151,13 +151,13 @@ def _require_same_run(
             f"{path} holds a run of another command ({previous['kind']}). Choose another --out."
         )
     differences = []
-    for part in ("config", "identity"):
+    for part, exempt in (("config", may_differ), ("identity", ())):
         old, new = _flatten(previous[part]), _flatten(record[part])
         differences += [
             f"{name} was {old.get(name, 'absent')}, now {new.get(name, 'absent')}"
             for name in old | new
             if old.get(name) != new.get(name)
-            and not any(f"{name}.".startswith(f"{free}.") for free in may_differ)
+            and not any(f"{name}.".startswith(f"{free}.") for free in exempt)
         ]
     if differences:
         if (hidden := len(differences) - _MOST_DIFFERENCES_SHOWN) > 0:

@@ -13,7 +13,7 @@ DRAFT_PATTERN = ".*.draft"
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Open a hidden draft that replaces `path`, durably, if the block ends without an error."""
-    draft = path.with_name(DRAFT_PATTERN.replace("*", path.name))
+    draft = path.with_name(DRAFT_PATTERN.replace("*", f"{path.name}.{os.getpid()}"))
     try:
         with draft.open("wb") as file:
             yield file

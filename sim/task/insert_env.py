@@ -35,6 +35,11 @@ class InsertVectorEnv(VectorEnv):
     ) -> None:
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"render_mode must be None or 'rgb_array', got {render_mode!r}.")
+        modes = [mode.value for mode in AutoresetMode]
+        if getattr(autoreset_mode, "value", autoreset_mode) not in modes:
+            raise InputError(
+                f"No autoreset_mode {autoreset_mode!r}. Choose from: {', '.join(modes)}."
+            )
         self.workcell, self.num_envs = workcell, workcell.num_envs
         self.render_mode, self._as_torch = render_mode, as_torch
         self.metadata = {**_METADATA, "autoreset_mode": AutoresetMode(autoreset_mode)}

@@ -30,7 +30,7 @@ class EpisodeStore:
     """
 
     def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).expanduser()
         self._stored_keys: set[int] | None = None
 
     def append(self, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -33,14 +33,13 @@ def test_play_snapshots_each_phase_and_times_only_the_steps(two_layers):
     np.testing.assert_allclose(times, np.arange(1, 13) / 4)
     np.testing.assert_allclose(run.snapshots[:, 0, 2] - 0.02, [1, 2, 3])
     assert run.simulated_seconds == 3
-    assert run.wall_seconds < 0.1
 
 
 def measure(scene, *, drag=0.08, scale=1.0, poke=0.0):
     lifted = scene.vertices.copy()
     lifted[scene.pins[0]] += np.array([0.1, 0.03, -1.0]) * poke
     snapshots = np.stack([scene.vertices, lifted, scene.vertices * scale + [drag, 0, 0]])
-    run = DragRun(snapshots=snapshots, simulated_seconds=3, cpu_seconds=1, wall_seconds=1)
+    run = DragRun(snapshots=snapshots, simulated_seconds=3, cpu_seconds=1)
     return scene.measure(run)
 
 

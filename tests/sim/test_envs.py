@@ -131,7 +131,9 @@ def test_the_heuristic_hangs_shirts_clear_of_the_table():
     [
         ({"split": "validation"}, "all, train, test"),
         ({"garments": 3, "split": "test"}, "at least 6"),
-        ({"density": -1.0}, "positive"),
+        ({"density": 200.0}, "g/m"),
+        ({"bending_stiffness": 0.05}, "gf cm"),
+        ({"colour": "red"}, "no setting"),
         ({"edge_length": 20.0}, "edge length"),
         ({"device": "tpu"}, "Choose from"),
     ],
@@ -148,3 +150,21 @@ def test_a_bad_action_is_refused_and_the_episode_goes_on():
         with pytest.raises(InputError, match="Actions"):
             env.step(action)
     assert not env.step(FAR_OFF)[4]["fault"]
+
+
+@pytest.mark.parametrize("garment", [1.7, "shirt-0001", 5, [0, 1, 0]])
+def test_a_bad_garment_option_is_refused(garment):
+    with pytest.raises(InputError, match="garment"):
+        gym.make_vec("HangerInsert-v0", 2, **COARSE).reset(options={"garment": garment})
+
+
+def test_a_forked_process_is_told_what_to_do_instead_of_hanging(monkeypatch):
+    monkeypatch.setattr("os.getpid", lambda: -1)
+    with pytest.raises(InputError, match="spawn"):
+        gym.make("HangerInsert-v0", **COARSE)
+
+
+def test_an_unusable_start_cache_only_costs_a_warning(tmp_path, caplog):
+    (tmp_path / "file").touch()
+    gym.make("HangerInsert-v0", start_cache=tmp_path / "file" / "starts", **COARSE).reset(seed=0)
+    assert "not kept on disk" in caplog.text

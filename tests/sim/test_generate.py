@@ -5,6 +5,7 @@ import sys
 import time
 from dataclasses import replace
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
@@ -141,3 +142,21 @@ def test_a_named_device_that_is_missing_is_a_one_line_error(tmp_path):
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 2
     assert result.stderr.startswith(f"error: No {missing} device")
+
+
+def test_a_hanger_file_makes_another_run_whatever_its_name(tmp_path):
+    generate(small(tmp_path / "run", garments=1))
+    hanger = make_hanger(0)
+    trimesh.Trimesh(hanger.vertices, hanger.faces).export(tmp_path / "hanger.obj")
+    with pytest.raises(InputError, match="hanger file was absent"):
+        generate(small(tmp_path / "run", garments=1, hanger=tmp_path / "hanger.obj"))
+
+
+def test_a_stored_episode_plays_again_through_the_env(tmp_path):
+    generate(small(tmp_path))
+    row = pd.read_parquet(tmp_path / "episodes").iloc[2]
+    env = gym.make("HangerInsert-v0", garments=3, split="all", edge_length=0.04)
+    env.reset(seed=int(row.seed), options={"garment": row.garment_number})
+    observation, _, _, _, info = env.step(row.actions[:4])
+    assert info["coverage"] == row.coverage[0]
+    assert np.array_equal(observation["height"].ravel(), row.height[128 * 128 :])

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 from assets.errors import InputError
-from sim.runs.animation import encode_animation, encode_png
+from sim.runs.animation import encode_animation
 
 FRAMES = np.stack([np.full((24, 32, 3), (60 * i, 90, 200), np.uint8) for i in range(4)])
 
@@ -19,11 +19,6 @@ def test_an_animation_plays_its_frames_in_order_and_holds_the_last(format):
         np.testing.assert_allclose(np.asarray(frame.convert("RGB"), float), expected, atol=15)
         durations.append(frame.info["duration"])
     assert durations == [100, 100, 100, 1100]
-
-
-def test_a_still_is_lossless():
-    frame = np.random.default_rng(0).integers(0, 256, (5, 7, 3), dtype=np.uint8)
-    np.testing.assert_array_equal(Image.open(io.BytesIO(encode_png(frame))), frame)
 
 
 @pytest.mark.parametrize("frames", [[], FRAMES / 255, [FRAMES[0], FRAMES[1, :8]]])

@@ -1,0 +1,47 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import trimesh
+
+from assets.procedural.garments import make_garment
+from benchmarks import own_solver
+from benchmarks.convergence import ConvergenceConfig, measure_convergence
+from benchmarks.drag_scene import DragScene
+
+
+def run(command, out, *flags):
+    subprocess.run(
+        [sys.executable, "-m", f"benchmarks.{command}", "--out", out, *flags], check=True
+    )
+    assert (out / "report.html").exists()
+    return json.loads((out / "summary.json").read_text())
+
+
+def test_our_solver_gets_the_drag_scene_right():
+    garment = make_garment(0)
+    scene = DragScene(garment.vertices, garment.faces)
+    assert scene.measure(own_solver.run(scene)).correct
+
+
+def test_cloth_speed_divides_our_speed_by_the_peers(tmp_path):
+    pytest.importorskip("mujoco")
+    garment = make_garment(0)
+    trimesh.Trimesh(garment.vertices * 100, garment.faces).export(tmp_path / "shirt.obj")
+    flags = ("--mesh", tmp_path / "shirt.obj", "--peers", "mujoco", "--repeats", "1")
+    summary = run("cloth_speed", tmp_path / "run", *flags)
+    ours, peer = (summary["solvers"][name]["speed"] for name in ("clotheshorse", "mujoco"))
+    assert summary["ratio_to_best_peer"] == pytest.approx(ours / peer)
+    assert (summary["vertices"], summary["crossings"]) == (len(garment.vertices), 0)
+
+
+def test_convergence_pairs_its_three_settings(tmp_path):
+    measure_convergence(ConvergenceConfig(out=tmp_path, episodes=1, refinement=1.2))
+    summary = json.loads((tmp_path / "summary.json").read_text())
+    for name in ("half_step", "finer_mesh"):
+        assert (
+            summary[name]["success_change"]
+            == summary[name]["success"] - summary["default"]["success"]
+        )
+    assert summary["default"]["crossed_hanger"] == 0
