@@ -111,7 +111,7 @@ class Collector:
             row |= {
                 key: last[key][env] for key in ("s1", "success", "hung", "fault", "fault_cause")
             }
-            row["coverage"] = np.float32([info["coverage"][env] for info in infos])
+            row["coverage"] = np.array([info["coverage"][env] for info in infos], np.float32)
             row["simulator"] = self.cell.version
             row["actions"] = actions[:, env]
             for key in ("height", "masks"):
