@@ -73,7 +73,7 @@ class EditableMesh:
         rim = edges.twin < 0
         tail = np.concatenate([edges.tail, edges.head[rim]])
         head = np.concatenate([edges.head, edges.tail[rim]])
-        along_curve = np.pad(self.on_curve(edges), (0, rim.sum()), constant_values=True)
+        along_curve = np.pad(self.on_curve(edges), (0, int(rim.sum())), constant_values=True)
         is_bound = np.bincount(tail[along_curve], minlength=count) > 0
         length = lengths(self.vertices[head] - self.vertices[tail])
         options = np.flatnonzero(
