@@ -72,8 +72,14 @@ def _start_quadrants(name: str, threads: int) -> str:
     return name
 
 
-def as_tensor(array: Any) -> Any:
-    """A Quadrants array as a torch tensor, which shares its memory except on Vulkan."""
+def zero_tensor(shape: tuple[int, ...], dtype: str) -> Any:
+    """A torch tensor that kernels write in place on the CPU and CUDA, and by a copy elsewhere."""
     if find_spec("torch") is None:
         raise InputError("Tensors need PyTorch. Install it with: uv sync --extra torch")
-    return array.to_torch(copy=_device == "vulkan")
+    import torch
+
+    on_cuda = start_device() == "cuda"
+    tensor = torch.zeros(shape, dtype=getattr(torch, dtype), device="cuda" if on_cuda else "cpu")
+    if on_cuda:
+        torch.cuda.synchronize()  # Kernels do not wait for torch's stream.
+    return tensor

@@ -8,7 +8,6 @@ import quadrants as qd
 
 from assets.errors import InputError
 from assets.hanger import Hanger
-from sim.device import as_tensor
 from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
 from sim.physics.columns import Fault
 from sim.physics.lanes import DEVICE
@@ -107,9 +106,10 @@ class SimulatedWorkcell:
             envs,
             self.simulator.body_poses(),
             CameraNoise().apply(head_camera(), noise),
+            as_torch,
         )
         if as_torch:
-            return as_tensor(view.heights), as_tensor(view.masks)
+            return view.heights, view.masks
         return view.heights.to_numpy(), view.masks.to_numpy()
 
     def hanger(self, env: int) -> Hanger:

@@ -73,7 +73,7 @@ def make_hanger(index: int, *, seed: int = 0) -> Hanger:
     shape = HangerShape(
         crossbar=index % 2 == 0,
         rough=index % 4 >= 2,
-        stepped=hanger_split(index) == "test",
+        stepped=index % 8 >= 4,
         width=rng.uniform(0.36, 0.40),
         tip_drop=rng.uniform(0.078, 0.092),
         apex_drop=rng.uniform(0.015, 0.02),

@@ -66,6 +66,8 @@ class RunFolder:
         try:
             if previous := _read_record(path):
                 _require_same_run(path, previous, record, {"out", *may_differ})
+            for draft in path.glob(DRAFT_PATTERN):
+                draft.unlink()
             run._write_json("config.json", record)
         except BaseException:
             run.close()

@@ -6,6 +6,7 @@ import numpy as np
 import quadrants as qd
 
 from assets.errors import InputError
+from sim.device import zero_tensor
 from sim.sensors.arrays import (
     Bytes4,
     DeviceArray,
@@ -49,19 +50,25 @@ class TopDownImages:
 
 
 def observe(
-    scene: Scene, envs: np.ndarray, X_world_hanger: np.ndarray, camera: Camera
+    scene: Scene,
+    envs: np.ndarray,
+    X_world_hanger: np.ndarray,
+    camera: Camera,
+    as_torch: bool = False,
 ) -> TopDownImages:
     """Picture each of `envs` with its camera and reproject, a chunk at a time.
 
     `X_world_hanger` (len(scene), 4, 4) covers the whole scene; `camera` has 1 or len(envs) rows.
+    With `as_torch` the kernels draw straight into torch tensors.
     """
     envs = scene.check_envs(envs)
     poses, camera = scene.hanger_poses(envs, X_world_hanger), camera.broadcast(len(envs))
-    images = _allocate(len(envs))
+    images = _allocate(len(envs), as_torch)
     for rows in chunks(len(envs), camera.size):
         cameras = camera[rows]
         depth, labels = ZBuffer(scene, envs[rows], poses[rows], cameras).resolve()
         _reproject_chunk(depth, labels, cameras, images, rows.start)
+    qd.sync()  # Torch does not wait for these kernels.
     return images
 
 
@@ -84,14 +91,14 @@ def reproject(depth: np.ndarray, labels: np.ndarray, camera: Camera) -> TopDownI
     return images
 
 
-def _allocate(count: int) -> TopDownImages:
+def _allocate(count: int, as_torch: bool = False) -> TopDownImages:
     if count == 0:
         raise InputError("A device array cannot be empty: ask for at least one picture.")
     size = top_down.SIZE
-    return TopDownImages(
-        qd.ndarray(qd.f32, (count, size, size)),
-        qd.ndarray(qd.u8, (count, len(top_down.MASKS), size, size)),
-    )
+    heights, masks = (count, size, size), (count, len(top_down.MASKS), size, size)
+    if as_torch:
+        return TopDownImages(zero_tensor(heights, "float32"), zero_tensor(masks, "uint8"))
+    return TopDownImages(qd.ndarray(qd.f32, heights), qd.ndarray(qd.u8, masks))
 
 
 def _reproject_chunk(
