@@ -1,5 +1,7 @@
 """RoboHanger's two primitives, for any `Workcell`. docs/envs.md lists the waypoints."""
 
+from functools import partial
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -23,17 +25,7 @@ def press_and_lift(cell: Workcell, envs: np.ndarray, points: np.ndarray) -> np.n
     poses = pressing_poses([cell.hanger(env) for env in envs], points[:, 0])
     blocked = _blocked(cell, envs, poses, points[:, 1])
     envs, lift, pressed = envs[~blocked], points[~blocked, 1], poses[~blocked]
-
-    def move(
-        seconds: float,
-        hanger: np.ndarray | None,
-        to: np.ndarray | None = None,
-        grip: Grip = Grip.KEEP,
-    ) -> None:
-        cell.move(
-            envs,
-            Move(seconds=seconds, hand=Hand.LEFT, grip=grip, position=to, X_world_hanger=hanger),
-        )
+    move = partial(_move, cell, envs, Hand.LEFT)
 
     move(0.8, _shifted(pressed, (0, 0, 0.175)))
     move(0.4, _shifted(pressed, (0, 0, 0.055)))
@@ -62,17 +54,7 @@ def drag_and_rotate(cell: Workcell, envs: np.ndarray, points: np.ndarray) -> np.
     drag, rotate = points[~blocked, 0], points[~blocked, 1]
     tips = np.array([cell.hanger(env).tips[Hand.RIGHT] for env in envs]).reshape(-1, 3)
     tip = (np.einsum("nij,nj->ni", raised[:, :3, :3], tips) + raised[:, :3, 3])[:, :2]
-
-    def move(
-        seconds: float,
-        hanger: np.ndarray | None,
-        to: np.ndarray | None = None,
-        grip: Grip = Grip.KEEP,
-    ) -> None:
-        cell.move(
-            envs,
-            Move(seconds=seconds, hand=Hand.RIGHT, grip=grip, position=to, X_world_hanger=hanger),
-        )
+    move = partial(_move, cell, envs, Hand.RIGHT)
 
     move(0.5, None)
     move(0.5, raised)
@@ -121,15 +103,26 @@ def _blocked(cell: Workcell, envs: np.ndarray, poses: np.ndarray, grasps: np.nda
     return np.array(gaps) < FINGER_RADIUS
 
 
+def _move(
+    cell: Workcell,
+    envs: np.ndarray,
+    hand: Hand,
+    seconds: float,
+    hanger: np.ndarray | None,
+    to: np.ndarray | None = None,
+    grip: Grip = Grip.KEEP,
+) -> None:
+    cell.move(envs, Move(seconds=seconds, hand=hand, grip=grip, position=to, X_world_hanger=hanger))
+
+
 def _reach_for_cloth(
     cell: Workcell, envs: np.ndarray, hand: Hand, xy: np.ndarray, X_world_hanger: np.ndarray
 ) -> np.ndarray:
     """Bring a hand down to just above the top layer, and return where it is (n, 3)."""
     for height in (0.2, 0.08):
-        above = _at_height(xy, height)
-        cell.move(envs, Move(seconds=0.4, hand=hand, position=above, X_world_hanger=X_world_hanger))
+        _move(cell, envs, hand, 0.4, X_world_hanger, _at_height(xy, height))
     grasp = _at_height(xy, np.minimum(cell.cloth_heights(envs, xy), 0.065) + 0.015)
-    cell.move(envs, Move(seconds=0.3, hand=hand, position=grasp, X_world_hanger=X_world_hanger))
+    _move(cell, envs, hand, 0.3, X_world_hanger, grasp)
     return grasp
 
 
