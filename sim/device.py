@@ -2,7 +2,6 @@
 
 import os
 from contextlib import redirect_stdout
-from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
 from assets.errors import InputError
@@ -74,8 +73,6 @@ def _start_quadrants(name: str, threads: int) -> str:
 
 def zero_tensor(shape: tuple[int, ...], dtype: str) -> Any:
     """A torch tensor that kernels write in place on the CPU and CUDA, and by a copy elsewhere."""
-    if find_spec("torch") is None:
-        raise InputError("Tensors need PyTorch. Install it with: uv sync --extra torch")
     import torch
 
     on_cuda = start_device() == "cuda"

@@ -1,0 +1,23 @@
+"""Where networks run."""
+
+import torch
+
+from sim.device import DeviceName, start_device, thread_count
+
+
+def start_torch(device: DeviceName = "auto", threads: int | None = None) -> torch.device:
+    """Start the simulator's device, and return torch's: the same GPU on CUDA, else the CPU."""
+    on_cuda = start_device(device, threads) == "cuda" and torch.cuda.is_available()
+    torch.set_num_threads(thread_count())
+    torch.backends.cudnn.deterministic = True
+    return torch.device("cuda" if on_cuda else "cpu")
+
+
+def low_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 for training where the hardware has it, as emulating it is slower than float32."""
+    native = (
+        torch.cuda.is_bf16_supported(including_emulation=False)
+        if device.type == "cuda"
+        else torch.cpu._is_avx512_bf16_supported()
+    )
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)

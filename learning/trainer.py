@@ -1,0 +1,125 @@
+"""The training loop of every network. It resumes exactly and logs to TensorBoard."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from assets.errors import InputError
+from learning.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from sim.runs.progress import show_progress
+
+type Losses = Callable[[np.random.Generator], Mapping[str, torch.Tensor]]
+"""Draws a batch with the generator, and returns named losses whose sum is minimised."""
+
+SECONDS_BETWEEN_SAVES = 30.0
+
+_KIND = "training state"
+_STEPS_PER_POINT = 20
+_LONGEST_GRADIENT = 5.0
+
+
+class Trainer:
+    """Optimises `network` with AdamW, and goes on from `folder`/state.safetensors if it exists."""
+
+    def __init__(
+        self, network: torch.nn.Module, folder: Path, seed: int, weight_decay: float = 0.01
+    ) -> None:
+        self.network, self.step = network, 0
+        self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
+        """Everything logged so far, as steps and values."""
+        self.notes: dict[str, Any] = {}
+        """The caller's own progress, which is saved as JSON with the state."""
+        self._folder, self._seed = folder, seed
+        self._optimizer = torch.optim.AdamW(
+            network.parameters(), weight_decay=weight_decay, fused=True
+        )
+        self._recent: dict[str, list[float]] = defaultdict(list)
+        self._unwritten: list[tuple[str, int, float]] = []
+        if (folder / "state.safetensors").exists():
+            self._resume()
+
+    def train(self, losses: Losses, until: int, rate: Callable[[int], float]) -> None:
+        """Take the steps that are missing before step `until`, each at its learning `rate`."""
+        if self.step >= until:
+            return
+        self.network.train()
+        saved = time.monotonic()
+        with show_progress("steps", until, done=self.step) as advance:
+            while self.step < until:
+                self._take_step(losses, rate(self.step))
+                advance(1)
+                if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                    self.save()
+                    saved = time.monotonic()
+        self.network.eval()
+        self.save()
+
+    def log(self, name: str, value: float) -> None:
+        """Add a point to a curve, at the present step. The next `save` keeps it."""
+        self.curves[name].append((self.step, float(value)))
+        self._unwritten.append((name, self.step, float(value)))
+
+    def save(self) -> None:
+        tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
+        for number, state in self._optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{number}.{name}": value for name, value in state.items()}
+        facts = {"step": self.step, "curves": self.curves, "notes": self.notes}
+        save_checkpoint(
+            self._folder / "state.safetensors", _KIND, tensors, facts | {"recent": self._recent}
+        )
+        # Only after the state, so that steps which are taken again are not logged twice.
+        if self._unwritten:
+            with SummaryWriter(str(self._folder / "tensorboard")) as writer:
+                for name, step, value in self._unwritten:
+                    writer.add_scalar(name, value, step)
+            self._unwritten.clear()
+
+    def _take_step(self, losses: Losses, rate: float) -> None:
+        # Randomness depends on the step alone, so no generator's state has to be kept.
+        rng = np.random.default_rng([self._seed, self.step])
+        torch.manual_seed(int(rng.integers(2**63)))
+        for group in self._optimizer.param_groups:
+            group["lr"] = rate
+        parts = losses(rng)
+        self._optimizer.zero_grad()
+        torch.stack(list(parts.values())).sum().backward()
+        length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
+        if not length.isfinite():
+            raise InputError(
+                f"Training diverged at step {self.step}. Lower the learning rate, with a new --out."
+            )
+        self._optimizer.step()
+        self.step += 1
+        for name, loss in parts.items():
+            self._recent[name].append(loss.item())
+        if self.step % _STEPS_PER_POINT == 0:
+            for name, values in self._recent.items():
+                self.log(f"loss/{name}", sum(values) / len(values))
+            self._recent.clear()
+
+    def _resume(self) -> None:
+        saved = load_checkpoint(self._folder / "state.safetensors", _KIND)
+        weights: dict[str, torch.Tensor] = {}
+        moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        for key, value in saved.tensors.items():
+            part, name = key.split(".", 1)
+            if part == "network":
+                weights[name] = value
+            else:
+                number, name = name.split(".")
+                moments[int(number)][name] = value
+        Checkpoint(saved.path, weights, {}).load_into(self.network)
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        self.network.eval()
+        self.step, self.notes = saved.facts["step"], saved.facts["notes"]
+        self.curves |= {
+            name: [tuple(point) for point in points]
+            for name, points in saved.facts["curves"].items()
+        }
+        self._recent |= saved.facts["recent"]
