@@ -1,0 +1,1 @@
+"""Finds a hanger's grasp point and tips in a point cloud."""

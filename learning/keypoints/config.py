@@ -1,0 +1,57 @@
+"""Settings of keypoint training. Importing them is quick, as --help needs."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from assets.errors import InputError
+from sim.device import DeviceName
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeypointsConfig:
+    """Train the network that finds a hanger's grasp point and tips. Repeat it to resume."""
+
+    out: Path = Path("runs/keypoints")
+    """The run folder."""
+    seed: int = 0
+    """Decides the hangers, their views and the training."""
+    hangers: int = 1000
+    """Procedural hangers. A tenth is kept for validation and another for the test."""
+    views: int = 20
+    """Point clouds of each hanger: half on the table under the head camera, half in the air."""
+    steps: int = 12_000
+    """Updates of the weights."""
+    batch: int = 32
+    """Point clouds in each update."""
+    learning_rate: float = 4e-3
+    """At its peak."""
+    validate_every: int = 1000
+    """Steps between validations. The weights that do best in one are kept."""
+    device: DeviceName = "auto"
+    """Where to compute. auto takes CUDA where there is one, and the CPU otherwise."""
+    threads: int | None = None
+    """CPU threads. Default: one for each core."""
+
+    def __post_init__(self) -> None:
+        lowest = {"seed": 0, "hangers": 10, "views": 2, "steps": 1, "batch": 2, "validate_every": 1}
+        for name, low in lowest.items():
+            if (value := getattr(self, name)) < low:
+                raise InputError(f"{name} must be at least {low}, got {value}.")
+        if not 0.0 < self.learning_rate < math.inf:
+            raise InputError(f"learning_rate must be above 0 and finite, got {self.learning_rate}.")
+
+    @property
+    def command(self) -> str:
+        """The command line that repeats this run, in any folder."""
+        flags = [
+            f"--{field.name.replace('_', '-')} {value}"
+            for field in fields(self)
+            if field.name != "out" and (value := getattr(self, field.name)) != field.default
+        ]
+        return " ".join(["python -m learning.train keypoints", *flags])
+
+    def split(self) -> tuple[range, range, range]:
+        """Indices of the training, validation and test hangers."""
+        everything, tenth = range(self.hangers), self.hangers // 10
+        return everything[: -2 * tenth], everything[-2 * tenth : -tenth], everything[-tenth:]
