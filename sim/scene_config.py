@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from assets.errors import InputError
 from assets.fabric import Fabric
 
 Split = Literal["all", "train", "test"]
+Start = Literal["paper", "wide"]
 
+_CHOICES = {"split": Split, "hanger_split": Split, "start": Start}
 _LIMITS = {
     "garments": (1, 1e6, ""),
     "density": (0.02, 2.5, " kg/m^2 (200 g/m^2 is 0.2)"),
@@ -28,8 +30,11 @@ class SceneConfig:
     """Which of them to use."""
     garment_dir: Path | None = None
     """A folder of your own garments (OBJ, PLY, STL, GLB), all of which are used instead."""
-    hanger_split: Split = "train"
-    """Which procedural hangers to use. The stepped and the rough ones are the test split."""
+    start: Start = "paper"
+    """RoboHanger's, or wide: wrinkled, up to 10 cm and 30 degrees off, and with all hangers."""
+    hanger_split: Split | None = None
+    """Which procedural hangers to use; the stepped and the rough ones are the test split.
+    Default: train, or all for a wide start."""
     hanger: Path | None = None
     """Your own hanger mesh, which is used instead."""
     density: float | None = None
@@ -53,9 +58,13 @@ class SceneConfig:
         for name in ("garment_dir", "hanger", "start_cache"):
             if (path := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(path).expanduser())
-        for split in (self.split, self.hanger_split):
-            if split not in ("all", "train", "test"):
-                raise InputError(f"No split {split!r}. Choose from: all, train, test.")
+        if self.hanger_split is None:
+            object.__setattr__(self, "hanger_split", "all" if self.start == "wide" else "train")
+        for name, choices in _CHOICES.items():
+            if (value := getattr(self, name)) not in get_args(choices):
+                raise InputError(
+                    f"No {name} {value!r}. Choose from: {', '.join(get_args(choices))}."
+                )
 
     def fabric(self, drawn: Fabric) -> Fabric:
         """`drawn`, with the values that are set here."""

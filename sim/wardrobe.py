@@ -19,10 +19,12 @@ from sim.physics.mesh import ClothMesh
 from sim.physics.timing import choose_timing
 from sim.physics.world import Friction
 from sim.scene_config import SceneConfig
+from sim.task.collar import NOMINAL, turned
 
 _HANGERS = 64
 _CLOTH_FRICTION, _TABLE_FRICTION = (0.5, 0.8), (0.7, 1.0)
 _KEPT_GARMENTS = 256
+_WIDE_OFFSET, _WIDE_YAW = 0.1, np.radians(30)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,6 +38,9 @@ class Setup:
     fabric: Fabric
     friction: Friction
     colour: tuple[float, float, float]
+    wrinkled: bool
+    collar: np.ndarray
+    """Where the garment is laid out, as `sim.task.collar` has it, (3,)."""
 
 
 class Wardrobe:
@@ -89,7 +94,7 @@ class Wardrobe:
 
     def draw(self, seed: int, number: int | None = None) -> Setup:
         """An episode's setup, with garment `number` if one is named."""
-        choices, fabrics, frictions = np.random.default_rng(seed).spawn(3)
+        choices, fabrics, frictions, places = np.random.default_rng(seed).spawn(4)
         hanger, hue = self._hangers[choices.integers(len(self._hangers))], choices.uniform()
         number = int(choices.integers(len(self))) if number is None else number
         if not isinstance(number, int | np.integer) or not 0 <= number < len(self):
@@ -105,6 +110,8 @@ class Wardrobe:
             fabric=self.config.fabric(sample_fabric(fabrics)),
             friction=Friction(cloth=cloth, table=table, body=body),
             colour=colorsys.hsv_to_rgb(hue, 0.6, 0.75),
+            wrinkled=self.config.start == "wide",
+            collar=_wide_collar(places) if self.config.start == "wide" else NOMINAL,
         )
 
     def _find_garments(self, folder: Path) -> list[Path]:
@@ -139,3 +146,8 @@ class Wardrobe:
         else:
             garment = make_garment(self._procedural[number], edge_length=self.config.edge_length)
         return garment, ClothMesh(garment.vertices, garment.faces)
+
+
+def _wide_collar(rng: np.random.Generator) -> np.ndarray:
+    offset = turned((_WIDE_OFFSET * np.sqrt(rng.uniform()), 0.0), rng.uniform(0, 2 * np.pi))
+    return NOMINAL + np.append(offset, rng.uniform(-_WIDE_YAW, _WIDE_YAW))

@@ -20,8 +20,9 @@ from sim.sensors.rays import coverage
 from sim.sensors.reprojection import observe
 from sim.sensors.scene import Scene
 from sim.start_cache import StartCache
-from sim.starts import AIR_DRAG, start_key, trail_onto_table
+from sim.starts import AIR_DRAG, laid_out, start_key, trail_onto_table
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
+from sim.task.collar import NOMINAL
 from sim.task.primitives import hanging_poses
 from sim.task.workcell import Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
@@ -64,8 +65,9 @@ class SimulatedWorkcell:
         }
         self.setups |= setups
         self.simulator.reserve(max(len(setup.mesh.vertices) for setup in setups.values()))
-        for env, (positions, velocities) in self._start_states(setups).items():
+        for env, state in self._start_states(setups).items():
             setup = setups[env]
+            positions, velocities = laid_out(state, setup)
             world = World(
                 mesh=setup.mesh,
                 positions=positions,
@@ -99,14 +101,18 @@ class SimulatedWorkcell:
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         envs = np.arange(self.num_envs)
-        seeds = [self.setups[env].seed if env in self.setups else 0 for env in envs.tolist()]
-        noise = [np.random.default_rng([seeds[env], 2, self._moves[env]]) for env in envs]
+        setups = [self.setups.get(env) for env in envs.tolist()]
+        noise = [
+            np.random.default_rng([setup.seed if setup else 0, 2, moves])
+            for setup, moves in zip(setups, self._moves, strict=True)
+        ]
         view = observe(
             self._current_scene(),
             envs,
             self.simulator.body_poses(),
             CameraNoise().apply(head_camera(), noise),
             as_torch,
+            np.array([setup.collar if setup else NOMINAL for setup in setups]),
         )
         if as_torch:
             return view.heights, view.masks

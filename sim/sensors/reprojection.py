@@ -21,7 +21,6 @@ from sim.sensors.arrays import (
     ivec2,
     ivec3,
     pixel_ray,
-    read_box,
     read_intrinsics,
     read_pose,
     scratch,
@@ -31,6 +30,7 @@ from sim.sensors.raster import ZBuffer
 from sim.sensors.scene import Scene
 from sim.task import top_down
 from sim.task.camera import Camera, Label
+from sim.task.collar import NOMINAL
 
 WIDEST_BRIDGED_GAP = 3
 """Unseen runs of up to this many pixels take the masks that both of their ends have."""
@@ -55,24 +55,28 @@ def observe(
     X_world_hanger: np.ndarray,
     camera: Camera,
     as_torch: bool = False,
+    collars: np.ndarray = NOMINAL,
 ) -> TopDownImages:
     """Picture each of `envs` with its camera and reproject, a chunk at a time.
 
     `X_world_hanger` (len(scene), 4, 4) covers the whole scene; `camera` has 1 or len(envs) rows.
-    With `as_torch` the kernels draw straight into torch tensors.
+    With `as_torch` the kernels draw straight into torch tensors. The garment's inside counts as
+    neckline only round the `collars`, (3,) or (n, 3).
     """
     envs = scene.check_envs(envs)
     poses, camera = scene.hanger_poses(envs, X_world_hanger), camera.broadcast(len(envs))
-    images = _allocate(len(envs), as_torch)
+    images, collars = _allocate(len(envs), as_torch), np.broadcast_to(collars, (len(envs), 3))
     for rows in chunks(len(envs), camera.size):
         cameras = camera[rows]
         depth, labels = ZBuffer(scene, envs[rows], poses[rows], cameras).resolve()
-        _reproject_chunk(depth, labels, cameras, images, rows.start)
+        _reproject_chunk(depth, labels, cameras, collars[rows], images, rows.start)
     qd.sync()  # Torch does not wait for these kernels.
     return images
 
 
-def reproject(depth: np.ndarray, labels: np.ndarray, camera: Camera) -> TopDownImages:
+def reproject(
+    depth: np.ndarray, labels: np.ndarray, camera: Camera, collars: np.ndarray = NOMINAL
+) -> TopDownImages:
     """Reproject depth [m] and `Label` images (n, height, width). Depth 0 or NaN is no reading."""
     shape = (len(depth), camera.size[1], camera.size[0])
     if depth.shape != shape or labels.shape != shape:
@@ -83,11 +87,11 @@ def reproject(depth: np.ndarray, labels: np.ndarray, camera: Camera) -> TopDownI
     if depth.dtype.kind != "f":
         raise InputError(f"Depth must be floating-point metres, got {depth.dtype}: scale it first.")
     camera = camera.broadcast(len(depth))
-    images = _allocate(len(depth))
+    images, collars = _allocate(len(depth)), np.broadcast_to(collars, (len(depth), 3))
     for rows in chunks(len(depth), camera.size):
         chunk_depth = np.ascontiguousarray(depth[rows], np.float32)
         chunk_labels = np.ascontiguousarray(labels[rows], np.int32)
-        _reproject_chunk(chunk_depth, chunk_labels, camera[rows], images, rows.start)
+        _reproject_chunk(chunk_depth, chunk_labels, camera[rows], collars[rows], images, rows.start)
     return images
 
 
@@ -102,7 +106,12 @@ def _allocate(count: int, as_torch: bool = False) -> TopDownImages:
 
 
 def _reproject_chunk(
-    depth: DeviceArray, labels: DeviceArray, camera: Camera, images: TopDownImages, first: int
+    depth: DeviceArray,
+    labels: DeviceArray,
+    camera: Camera,
+    collars: np.ndarray,
+    images: TopDownImages,
+    first: int,
 ) -> None:
     shape = (chunk_capacity(camera.size), top_down.SIZE, top_down.SIZE)
     tops, flags = scratch("tops", qd.i32, shape), scratch("flags", qd.i32, shape)
@@ -113,7 +122,8 @@ def _reproject_chunk(
         np.ascontiguousarray(camera.intrinsics, np.float32),
         np.array(top_down.EYE, np.float32),
         top_down.FOCAL_LENGTH,
-        np.array(top_down.NECKLINE_BOX, np.float32),
+        np.ascontiguousarray(collars, np.float32),
+        top_down.NECKLINE_REACH,
         _HEIGHT_STEP,
         tops,
         flags,
@@ -134,7 +144,8 @@ def _splat(
     intrinsics: Floats2,
     view_position: Floats1,
     view_focal: float,
-    neckline_box: Floats2,
+    collars: Floats2,
+    neckline_reach: float,
     height_step: float,
     tops: Ints3,
     flags: Ints3,
@@ -152,7 +163,7 @@ def _splat(
         row_start = rotation @ pixel_ray(0, row, focal, centre)
         column_step = rotation @ vec3(1.0 / focal.x, 0.0, 0.0)
         view_eye = vec3(view_position[0], view_position[1], view_position[2])
-        low, high = read_box(neckline_box)
+        cos, sin = qd.cos(collars[i, 2]), qd.sin(collars[i, 2])
         size = tops.shape[1]
         for column in range(depths.shape[2]):
             depth = depths[i, row, column]
@@ -172,7 +183,10 @@ def _splat(
             elif label == Label.GARMENT_OUTSIDE:
                 flag |= 1
             elif label == Label.GARMENT_INSIDE:
-                cropped = (point.xy < low).any() or (point.xy > high).any()
+                x, y = point.x - collars[i, 0], point.y - collars[i, 1]
+                cropped = (
+                    qd.max(qd.abs(cos * x + sin * y), qd.abs(cos * y - sin * x)) > neckline_reach
+                )
                 flag |= 1 if cropped else 3
             # Most points change nothing, and reading is far cheaper than an atomic.
             if flag & ~flags[i, v, u]:

@@ -17,8 +17,8 @@ PIXEL_PITCH = EYE[2] / FOCAL_LENGTH
 """Side of a pixel on the table [m]."""
 MASKS = ("garment", "neckline", "hanger")
 """The mask channels, in order."""
-NECKLINE_BOX = ((-0.15, 0.35), (0.15, 0.65))
-"""Lowest and highest (x, y) [m] at which the garment's visible inside counts as neckline."""
+NECKLINE_REACH = 0.15
+"""Half the side [m] of the square round the collar in which the garment's inside is neckline."""
 
 _METRES_PER_PIXEL = np.array([PIXEL_PITCH, -PIXEL_PITCH])
 

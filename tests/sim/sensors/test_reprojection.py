@@ -28,7 +28,7 @@ def test_a_sheet_has_no_speckle_and_its_inside_is_cropped_to_the_neckline(seed):
     camera = CameraNoise().apply(head_camera(), [np.random.default_rng(seed)])
     view = observe(make_scene((vertices, faces[:, ::-1])), ONE, hanger_poses(1), camera)
     heights, (garment, neckline, hanger) = view.heights.to_numpy()[0], view.masks.to_numpy()[0]
-    for mask, region in (garment, box), (neckline, top_down.NECKLINE_BOX):
+    for mask, region in (garment, box), (neckline, ((-0.15, 0.35), (0.15, 0.65))):
         assert mask[within(*region, 0.012)].all()
         assert not mask[~within(*region, -0.012)].any()
     assert not hanger.any()
