@@ -30,6 +30,7 @@ from sim.physics.lanes import (
     Wide,
     WideInt,
     blocks,
+    bounded,
     kernel_struct,
     turns,
 )
@@ -37,8 +38,9 @@ from sim.physics.lanes import (
 ELEMENTS_PER_VERTEX = 6
 """One point, and at most three edges and two triangles."""
 CAPACITY_STEP = GROUP * GROUP
-PENDING = (GROUP + 1) * WIDTH
-"""Candidate pairs that one lane can queue."""
+QUEUE = (GROUP + 1) * WIDTH
+"""Room in each of a lane's queues for the search."""
+QUEUES = 4
 _STEPS_PER_VERTEX = 12
 _SPARE_STEPS = 20 * LANES
 """Blocks for the jumps that start and end each walk."""
@@ -74,7 +76,8 @@ class Arrays:
     boxes: qd.types.NDArray[Wide, 1]
     group_boxes: qd.types.NDArray[Wide, 1]
     run_boxes: qd.types.NDArray[Wide, 1]
-    pending: qd.types.NDArray[Corners, 1]
+    queues: qd.types.NDArray[Corners, 1]
+    neighbours: qd.types.NDArray[WideInt, 1]
     pair_corners: qd.types.NDArray[Corners, 1]
     pairs: qd.types.NDArray[Wide, 1]
     loaded_corners: qd.types.NDArray[Corners, 1]
@@ -110,7 +113,8 @@ def stretches(capacity: int) -> dict[str, int]:
         "boxes": elements // WIDTH * Box.SIZE,
         "group_boxes": elements // GROUP // WIDTH * Box.CORNERS,
         "run_boxes": elements // GROUP // WIDTH * Box.CORNERS,
-        "pending": LANES * PENDING,
+        "queues": LANES * QUEUES * QUEUE,
+        "neighbours": LANES * QUEUE,
         "pair_corners": 2 * PAIRS_PER_VERTEX * capacity,
         "pairs": 2 * PAIRS_PER_VERTEX * rows * Pair.SIZE,
         "loaded_corners": LOADED_PER_VERTEX * capacity,
@@ -151,7 +155,7 @@ def join_team(env: int, lane: int, capacity_steps: int) -> Team:
         env,
         lane,
         capacity,
-        env * capacity,
+        bounded(env * capacity),
         env * (capacity // WIDTH),
         env * (capacity // GROUP) * ELEMENTS_PER_VERTEX,
     )
@@ -189,7 +193,13 @@ def vertex_turns(arrays: Arrays, team: Team) -> int:
 
 @qd.func
 def vertex_row(team: Team, block: int) -> int:
-    return (team.base_block + block) * Vertex.SIZE
+    return bounded((team.base_block + block) * Vertex.SIZE)
+
+
+@qd.func
+def first_point(team: Team, block: int) -> int:
+    """Where a block of vertices starts in the arrays that have one entry for each."""
+    return bounded(team.base + block * WIDTH)
 
 
 @qd.func

@@ -12,30 +12,24 @@ from sim.physics.lanes import (
     WideInt,
     barrier,
     block_of,
+    bounded,
     greatest_item,
+    highest_bit,
     item_numbers,
     item_of,
     kernel_struct,
     larger,
     least_item,
-    lowest_bit,
     smaller,
     true_items,
     turns,
 )
-from sim.physics.proximity import EDGE_SHELL, EDGE_SKIN, POINT_SKIN
-from sim.physics.vectors import (
-    Wide3,
-    add,
-    choose,
-    gather,
-    gather_fourth,
-    load,
-    spread,
-    store,
-    sub,
+from sim.physics.points import (
+    gather_twins,
     vertex_ids,
 )
+from sim.physics.proximity import EDGE_SHELL, EDGE_SKIN, POINT_SKIN
+from sim.physics.vectors import Wide3, add, choose, load, spread, store, sub
 
 CHUNKS = GROUP // WIDTH
 """Wide values in a group."""
@@ -48,21 +42,23 @@ _FAR = 1e9
 class Bounds:
     low: Wide3
     high: Wide3
+    moved: Wide
+    """1 if a vertex inside is on a new path, else 0."""
 
 
 @qd.func
 def box_row(team: Team, element: int) -> int:
-    return (team.base_block * ELEMENTS_PER_VERTEX + block_of(element)) * Box.SIZE
+    return bounded((team.base_block * ELEMENTS_PER_VERTEX + block_of(element)) * Box.SIZE)
 
 
 @qd.func
 def group_row(team: Team, group: int) -> int:
-    return (block_of(team.base_group) + block_of(group)) * Box.CORNERS
+    return bounded((block_of(team.base_group) + block_of(group)) * Box.CORNERS)
 
 
 @qd.func
 def run_row(team: Team, run: int) -> int:
-    return (block_of(team.base_group) + block_of(run)) * Box.CORNERS
+    return bounded((block_of(team.base_group) + block_of(run)) * Box.CORNERS)
 
 
 @qd.func
@@ -70,57 +66,53 @@ def one_box(boxes: qd.Template, row: int, item: int) -> Bounds:
     """A single box, repeated across a wide value."""
     low = Vec3([boxes[row + Box.LOW + axis][item] for axis in qd.static(range(3))])
     high = Vec3([boxes[row + Box.HIGH + axis][item] for axis in qd.static(range(3))])
-    return Bounds(spread(low), spread(high))
+    return Bounds(spread(low), spread(high), Wide(boxes[row + Box.MOVED][item]))
 
 
 @qd.func
-def _overlap(a: Bounds, b: Bounds) -> Wide:
-    below = (a.low.x < b.high.x) & (a.low.y < b.high.y) & (a.low.z < b.high.z)
-    return below & (a.high.x > b.low.x) & (a.high.y > b.low.y) & (a.high.z > b.low.z)
+def row_of_boxes(boxes: qd.Template, row: int) -> Bounds:
+    return Bounds(load(boxes, row + Box.LOW), load(boxes, row + Box.HIGH), boxes[row + Box.MOVED])
 
 
 @qd.func
-def _row_of_boxes(boxes: qd.Template, row: int) -> Bounds:
-    return Bounds(load(boxes, row + Box.LOW), load(boxes, row + Box.HIGH))
+def overlap(a: Bounds, b: Bounds) -> Wide:
+    """Whether the boxes overlap and one of them has moved."""
+    # One comparison of the largest gap: a CPU would make seven comparisons one after another.
+    above, below = sub(a.low, b.high), sub(b.low, a.high)
+    x, y, z = larger(above.x, below.x), larger(above.y, below.y), larger(above.z, below.z)
+    return larger(larger(x, y), larger(z, (0.5 - a.moved) - b.moved)) < 0.0
 
 
 @qd.func
-def overlapping(boxes: qd.Template, first: int, stride: int, box: Bounds, moved: float) -> int:
-    """A bit mask of the `GROUP` consecutive boxes that overlap `box`, unless neither has moved."""
+def overlapping(boxes: qd.Template, first: int, stride: int, box: Bounds) -> int:
+    """A bit mask of the `GROUP` consecutive boxes that `overlap` with `box`."""
     mask = 0
     for chunk in range(CHUNKS):
-        row = first + chunk * stride
-        near = _overlap(_row_of_boxes(boxes, row), box) & (boxes[row + Box.MOVED] + moved > 0.0)
-        mask = mask | true_items(near) << chunk
+        mask = mask | true_items(overlap(row_of_boxes(boxes, first + chunk * stride), box)) << chunk
     return mask
 
 
 @qd.func
 def neighbours(
-    arrays: Arrays,
-    first: int,
-    members: int,
-    corners: qd.Template,
-    row: int,
-    others: qd.Template,
+    arrays: Arrays, first: int, members: int, corners: qd.Template, row: int, others: qd.Template
 ) -> WideInt:
-    """For each element in a `row` of boxes, a bit mask of the `members` to test it against.
+    """For each element in a `row` of boxes, a bit mask of the `members` that `overlap` with it.
 
     Their group starts at row `first`. They have that many `corners`, and the row's elements have
-    `others`. Pairs that share one are left out, as are those of which neither has moved.
+    `others`. Pairs that share one are left out.
     """
-    found, boxes, movers = WideInt(0), _row_of_boxes(arrays.boxes, row), 0
+    found, boxes = WideInt(0), row_of_boxes(arrays.boxes, row)
     while members != 0:
-        member = lowest_bit(members)
-        members = members & (members - 1)
+        member = highest_bit(members)
+        members = members ^ 1 << member
         own, item = first + block_of(member) * Box.SIZE, item_of(member)
-        near = _overlap(boxes, one_box(arrays.boxes, own, item))
+        differences = Wide(1.0)
         for mine, theirs in qd.static(qd.ndrange(corners, others)):
             vertex = arrays.boxes[own + Box.CORNERS + mine][item]
-            near = near & (arrays.boxes[row + Box.CORNERS + theirs] != vertex)
+            differences = differences * (arrays.boxes[row + Box.CORNERS + theirs] - vertex)
+        near = overlap(boxes, one_box(arrays.boxes, own, item)) & (differences != 0.0)
         found = found | qd.select(near, WideInt(1 << member), 0)
-        movers = movers | int(arrays.boxes[own + Box.MOVED][item]) << member
-    return qd.select(arrays.boxes[row + Box.MOVED] > 0.0, found, found & movers)
+    return found
 
 
 @qd.func
@@ -128,22 +120,36 @@ def _union(a: Bounds, b: Bounds) -> Bounds:
     return Bounds(
         Wide3(smaller(a.low.x, b.low.x), smaller(a.low.y, b.low.y), smaller(a.low.z, b.low.z)),
         Wide3(larger(a.high.x, b.high.x), larger(a.high.y, b.high.y), larger(a.high.z, b.high.z)),
+        larger(a.moved, b.moved),
     )
 
 
 @qd.func
 def _empty() -> Bounds:
-    return Bounds(spread(Vec3(_FAR)), spread(Vec3(-_FAR)))
+    return Bounds(spread(Vec3(_FAR)), spread(Vec3(-_FAR)), Wide(0.0))
 
 
 @qd.func
-def _store_outer_box(boxes: qd.Template, row: int, item: int, inner: Bounds, moved: Wide) -> None:
-    lows = [inner.low.x, inner.low.y, inner.low.z]
-    highs = [inner.high.x, inner.high.y, inner.high.z, moved]
-    for column in qd.static(range(3)):
-        boxes[row + Box.LOW + column][item] = least_item(lows[column])
-    for column in qd.static(range(4)):
-        boxes[row + Box.HIGH + column][item] = greatest_item(highs[column])
+def empty_unless(used: qd.Template, box: Bounds) -> Bounds:
+    low, high = choose(used, box.low, _empty().low), choose(used, box.high, _empty().high)
+    return Bounds(low, high, qd.select(used, box.moved, 0.0))
+
+
+@qd.func
+def outer_box(inner: Bounds) -> Bounds:
+    """The box round all items, repeated across a wide value."""
+    low = Vec3(least_item(inner.low.x), least_item(inner.low.y), least_item(inner.low.z))
+    high = Vec3(
+        greatest_item(inner.high.x), greatest_item(inner.high.y), greatest_item(inner.high.z)
+    )
+    return Bounds(spread(low), spread(high), Wide(greatest_item(inner.moved)))
+
+
+@qd.func
+def _store_one_box(boxes: qd.Template, row: int, item: int, box: Bounds) -> None:
+    columns = [box.low.x, box.low.y, box.low.z, box.high.x, box.high.y, box.high.z, box.moved]
+    for column in qd.static(range(Box.CORNERS)):
+        boxes[row + column][item] = columns[column][0]
 
 
 @qd.func
@@ -154,38 +160,32 @@ def _fit_groups(
     thickness = setting(arrays, team, Setting.THICKNESS)
     for turn in range(turns((end - first) // GROUP, team.lane)):
         group = first // GROUP + turn * LANES + team.lane
-        whole, any_moved = _empty(), Wide(0.0)
+        whole = _empty()
         for chunk in range(CHUNKS):
             element = group * GROUP + chunk * WIDTH
             row = box_row(team, element)
-            ids = [
-                vertex_ids(arrays.elements, team.base_group * GROUP + element, corner, team.base)
-                for corner in qd.static(range(corners))
-            ]
-            starts = [gather(arrays.path_starts, corner) for corner in qd.static(ids)]
-            ends = [gather(arrays.path_ends, corner) for corner in qd.static(ids)]
-            box, moved = _empty(), Wide(0.0)
-            for at in qd.static(range(corners)):
-                box = _union(
-                    box, _union(Bounds(starts[at], starts[at]), Bounds(ends[at], ends[at]))
+            slot = team.base_group * GROUP + element
+            box, radius = _empty(), Wide(0.0)
+            for corner in qd.static(range(corners)):
+                path = gather_twins(
+                    arrays.path_starts,
+                    arrays.path_ends,
+                    vertex_ids(arrays.elements, slot, corner, team.base),
                 )
-                moved = larger(moved, gather_fourth(arrays.path_ends, ids[at]))
-            used = arrays.boxes[row + Box.CORNERS] != arrays.boxes[row + Box.CORNERS + 1]
+                moved, radius = path.second_fourth, path.first_fourth
+                box = _union(box, Bounds(path.first, path.first, moved))
+                box = _union(box, Bounds(path.second, path.second, moved))
             if qd.static(corners < 3):
-                radius = gather_fourth(arrays.path_starts, ids[0])
                 reach = margin + qd.select(radius > 0.0, radius + thickness, 0.0)
-                box = Bounds(
-                    sub(box.low, Wide3(reach, reach, reach)),
-                    add(box.high, Wide3(reach, reach, reach)),
-                )
-            box = Bounds(choose(used, box.low, _empty().low), choose(used, box.high, _empty().high))
+                shell = Wide3(reach, reach, reach)
+                box = Bounds(sub(box.low, shell), add(box.high, shell), box.moved)
+            used = arrays.boxes[row + Box.CORNERS] != arrays.boxes[row + Box.CORNERS + 1]
+            box = empty_unless(used, box)
             store(arrays.boxes, row + Box.LOW, box.low)
             store(arrays.boxes, row + Box.HIGH, box.high)
-            arrays.boxes[row + Box.MOVED] = moved
-            whole, any_moved = _union(whole, box), larger(any_moved, qd.select(used, moved, 0.0))
-        _store_outer_box(
-            arrays.group_boxes, group_row(team, group), item_of(group), whole, any_moved
-        )
+            arrays.boxes[row + Box.MOVED] = box.moved
+            whole = _union(whole, box)
+        _store_one_box(arrays.group_boxes, group_row(team, group), item_of(group), outer_box(whole))
 
 
 @qd.func
@@ -202,16 +202,11 @@ def fit_boxes(arrays: Arrays, team: Team) -> None:
     barrier()
     for turn in range(turns((end + RUN - 1) // RUN, team.lane)):
         run = turn * LANES + team.lane
-        whole, any_moved = _empty(), Wide(0.0)
+        whole = _empty()
         for chunk in range(CHUNKS):
-            row = group_row(team, run * GROUP + chunk * WIDTH)
-            used = item_numbers() < float(end // GROUP - run * GROUP - chunk * WIDTH)
-            low, high = (
-                load(arrays.group_boxes, row + Box.LOW),
-                load(arrays.group_boxes, row + Box.HIGH),
-            )
+            first = run * GROUP + chunk * WIDTH
+            groups = row_of_boxes(arrays.group_boxes, group_row(team, first))
             whole = _union(
-                whole, Bounds(choose(used, low, whole.low), choose(used, high, whole.high))
+                whole, empty_unless(item_numbers() < float(end // GROUP - first), groups)
             )
-            any_moved = larger(any_moved, qd.select(used, arrays.group_boxes[row + Box.MOVED], 0.0))
-        _store_outer_box(arrays.run_boxes, run_row(team, run), item_of(run), whole, any_moved)
+        _store_one_box(arrays.run_boxes, run_row(team, run), item_of(run), outer_box(whole))

@@ -10,16 +10,23 @@ from sim.physics.lanes import (
     Wide,
     block_of,
     blocks,
+    bounded,
     claim,
+    highest_bit,
     item_numbers,
     item_of,
     larger,
-    lowest_bit,
     smaller,
     true_items,
     turns,
 )
 from sim.physics.pair_lists import first_pair
+from sim.physics.points import (
+    gather,
+    gather_twins,
+    scatter,
+    vertex_ids,
+)
 from sim.physics.proximity import (
     EDGE_EDGE,
     Weights,
@@ -33,15 +40,11 @@ from sim.physics.vectors import (
     add_scaled,
     choose,
     dot,
-    gather,
-    gather_fourth,
     length,
     load,
     scale,
-    scatter,
     store,
     sub,
-    vertex_ids,
     zero_unless,
 )
 
@@ -90,7 +93,9 @@ def _respond(
 @qd.func
 def _apply(
     arrays: Arrays,
-    ids: qd.Template,
+    team: Team,
+    corners: qd.Template,
+    block: int,
     weights: Weights,
     where: qd.Template,
     force: Wide3,
@@ -102,7 +107,10 @@ def _apply(
     for corner in qd.static(range(4)):
         share = qd.select(where, shares[corner], 0.0)
         scatter(
-            arrays.forces, ids[corner], scale(share, force), larger(share, 0.0 - share) * inertia
+            arrays.forces,
+            vertex_ids(corners, block * WIDTH, corner, team.base),
+            scale(share, force),
+            larger(share, 0.0 - share) * inertia,
         )
 
 
@@ -115,12 +123,16 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         block = turn * LANES + team.lane
         listed = item_numbers() < float(pairs - block * WIDTH)
         block += first_pair(team, kind)
-        row = block * Pair.SIZE
-        ids = [
-            vertex_ids(arrays.pair_corners, block * WIDTH, corner, team.base)
+        row = bounded(block * Pair.SIZE)
+        corners = [
+            gather_twins(
+                arrays.positions,
+                arrays.velocities,
+                vertex_ids(arrays.pair_corners, block * WIDTH, corner, team.base),
+            )
             for corner in qd.static(range(4))
         ]
-        a, b, c, d = [gather(arrays.positions, corner) for corner in qd.static(ids)]
+        a, b, c, d = [corner.first for corner in qd.static(corners)]
         weights = closest_weights(kind, a, b, c, d)
         separation = combine(weights, a, b, c, d)
         distance = length(separation)
@@ -128,7 +140,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         crossed = dot(separation, load(arrays.pairs, row + Pair.NORMAL)) < -0.5 * distance
         distance = qd.select(crossed, 0.0 - distance, distance)
         normal = scale(1.0 / distance, separation)
-        radius = gather_fourth(arrays.positions, ids[qd.static(2 if kind == EDGE_EDGE else 0)])
+        radius = corners[qd.static(2 if kind == EDGE_EDGE else 0)].first_fourth
         shell = shell_of(kind, setting(arrays, team, Setting.THICKNESS), radius)
         gap = (distance - radius) / shell
         # What glides well above a triangle or an edge must not bump into its rim or its end.
@@ -138,7 +150,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         glides = (upright > _GLIDING) | (upright * distance - radius > _GLIDING * shell)
         normal = choose(glides, scale(qd.select(lean > 0.0, Wide(1.0), -1.0), facing), normal)
 
-        va, vb, vc, vd = [gather(arrays.velocities, corner) for corner in qd.static(ids)]
+        va, vb, vc, vd = [corner.second for corner in qd.static(corners)]
         velocity = combine(weights, va, vb, vc, vd)
         closing = qd.max(0.0 - dot(normal, velocity), 0.0) / shell
         active = listed & (gap - step * closing < 1.0)
@@ -170,7 +182,16 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         store(arrays.pairs, row + Pair.SHEAR, zero_unless(active, shear))
         fast = substep * (2.0 * substep * stiffness + _DAMPING * qd.sqrt(stiffness))
         inertia = qd.select(calm, stiffness * (step * step), fast)
-        _apply(arrays, ids, weights, active, zero_unless(calm, force), inertia)
+        _apply(
+            arrays,
+            team,
+            arrays.pair_corners,
+            block,
+            weights,
+            active,
+            zero_unless(calm, force),
+            inertia,
+        )
 
         loaded = true_items(active & (stiffness * (step * step) > _CALM))
         if loaded != 0:
@@ -192,12 +213,13 @@ def _list_loaded(arrays: Arrays, team: Team, block: int, items: int, rows: qd.Te
         items = 0
     slot += LOADED_PER_VERTEX * team.base
     while items != 0:
-        item = lowest_bit(items)
-        items = items & (items - 1)
+        item = highest_bit(items)
+        items = items ^ 1 << item
         arrays.loaded_pair[slot] = block * WIDTH + item
         arrays.loaded_corners[slot] = arrays.pair_corners[block * WIDTH + item]
+        row = bounded(block_of(slot) * Loaded.SIZE)
         for column in qd.static(range(Loaded.SIZE)):
-            arrays.loaded[block_of(slot) * Loaded.SIZE + column][item_of(slot)] = rows[column][item]
+            arrays.loaded[row + column][item_of(slot)] = rows[column][item]
         slot += 1
 
 
@@ -209,14 +231,16 @@ def add_loaded_contact_forces(arrays: Arrays, team: Team) -> None:
         block = turn * LANES + team.lane
         listed = item_numbers() < float(total - block * WIDTH)
         block += LOADED_PER_VERTEX * team.base_block
-        row = block * Loaded.SIZE
-        ids = [
-            vertex_ids(arrays.loaded_corners, block * WIDTH, corner, team.base)
-            for corner in qd.static(range(4))
-        ]
+        row = bounded(block * Loaded.SIZE)
         w0, w1, w2, w3 = [arrays.loaded[row + Loaded.WEIGHTS + at] for at in qd.static(range(4))]
         weights = Weights(w0, w1, w2, w3)
-        a, b, c, d = [gather(arrays.positions, corner) for corner in qd.static(ids)]
+        a, b, c, d = [
+            gather(
+                arrays.positions,
+                vertex_ids(arrays.loaded_corners, block * WIDTH, corner, team.base),
+            )
+            for corner in qd.static(range(4))
+        ]
         separation = combine(weights, a, b, c, d)
         move = sub(separation, load(arrays.loaded, row + Loaded.SEPARATION))
         normal = load(arrays.loaded, row + Loaded.NORMAL)
@@ -233,7 +257,7 @@ def add_loaded_contact_forces(arrays: Arrays, team: Team) -> None:
         store(arrays.loaded, row + Loaded.SEPARATION, separation)
         store(arrays.loaded, row + Loaded.SHEAR, new_shear)
         arrays.loaded[row + Loaded.PUSH] = push
-        _apply(arrays, ids, weights, listed, force, Wide(0.0))
+        _apply(arrays, team, arrays.loaded_corners, block, weights, listed, force, Wide(0.0))
 
 
 @qd.func

@@ -4,7 +4,12 @@ import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, count, first_step
 from sim.physics.columns import Count, Hinge, Step, Triangle
-from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, kernel_struct, larger
+from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, bounded, kernel_struct, larger
+from sim.physics.points import (
+    ID_BITS,
+    gather,
+    scatter,
+)
 from sim.physics.timing import COMPRESSION_SHARE, STRETCH_DAMPING
 from sim.physics.vectors import (
     Wide3,
@@ -13,10 +18,8 @@ from sim.physics.vectors import (
     choose,
     cross,
     dot,
-    gather,
     length,
     scale,
-    scatter,
     spread,
     store,
     sub,
@@ -50,7 +53,8 @@ def _move_on(keeps_start: qd.Template, start: Wide3, end: Wide3, ahead: Wide3) -
 def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.Template) -> list:
     """The vertices that come in (0) or retire (1) at a step."""
     return [
-        team.base + arrays.step_ids[2 * block + which][item] for item in qd.static(range(WIDTH))
+        team.base + (arrays.step_ids[2 * block + which][item] & ID_BITS)
+        for item in qd.static(range(WIDTH))
     ]
 
 
@@ -123,14 +127,15 @@ def add_stretch_forces(arrays: Arrays, team: Team) -> None:
     ahead = gather(arrays.positions, _step_ids(arrays, team, first, 0))
     for turn in range(count(arrays, team, Count.STRETCH_STEPS)):
         block = first + turn * LANES
-        keeps_start = arrays.steps[block * Step.SIZE + Step.KEEPS_START] > 0.0
-        on_end, on_ahead = _stretch_forces(arrays, block * Step.SIZE, strain)
+        row = bounded(block * Step.SIZE)
+        scatter(arrays.forces, _step_ids(arrays, team, block, 1), force.behind, Wide(0.0))
+        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
+        on_end, on_ahead = _stretch_forces(arrays, row, strain)
         at = _move_on(keeps_start, at.start, at.end, ahead)
         ahead = gather(arrays.positions, _step_ids(arrays, team, block + LANES, 0))
         strain = _strain(
-            arrays, (block + LANES) * Step.SIZE, sub(at.end, at.start), sub(ahead, at.start)
+            arrays, row + LANES * Step.SIZE, sub(at.end, at.start), sub(ahead, at.start)
         )
-        scatter(arrays.forces, _step_ids(arrays, team, block, 1), force.behind, Wide(0.0))
         on_start = sub(force.start, add(on_end, on_ahead))
         force = _move_on(keeps_start, on_start, add(force.end, on_end), on_ahead)
 
@@ -140,14 +145,16 @@ def add_bending_forces(arrays: Arrays, team: Team) -> None:
     """Hinges between triangles, taken a moment ahead, which damps them."""
     at, force = _empty_window(), _empty_window()
     normal_behind, area_behind = spread(Vec3(0.0)), Wide(1.0)
-    first = first_step(team) + count(arrays, team, Count.STRETCH_STEPS) * LANES
+    first = first_step(team) + count(arrays, team, Count.STRETCH_STEPS) * LANES + team.lane
+    last = first + (count(arrays, team, Count.BENDING_STEPS) - 1) * LANES
+    # As for stretch, each turn measures the next triangle.
+    normal, area = normal_behind, area_behind
+    ahead = gather(arrays.lookahead, _step_ids(arrays, team, first, 0))
     for turn in range(count(arrays, team, Count.BENDING_STEPS)):
-        block = first + turn * LANES + team.lane
-        row = block * Step.SIZE
-        ahead = gather(arrays.lookahead, _step_ids(arrays, team, block, 0))
+        block = first + turn * LANES
+        row = bounded(block * Step.SIZE)
         edge, back, front = sub(at.end, at.start), sub(at.behind, at.start), sub(ahead, at.start)
-        area = length(cross(front, edge))
-        normal = scale(1.0 / area, cross(front, edge))
+        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
         bend = length(sub(normal_behind, normal))  # 2 sin(angle / 2)
         bend = qd.select(dot(normal_behind, front) > 0.0, bend, 0.0 - bend)
         excess = arrays.steps[row + Hinge.REST_BEND] - bend
@@ -162,13 +169,12 @@ def add_bending_forces(arrays: Arrays, team: Team) -> None:
             scale(along * dot(back, edge), on_behind), along * dot(front, edge), on_ahead
         )
         on_start = sub(force.start, add(on_end, add(on_behind, on_ahead)))
-        scatter(
-            arrays.forces,
-            _step_ids(arrays, team, block, 1),
-            add(force.behind, on_behind),
-            Wide(0.0),
-        )
-        keeps_start = arrays.steps[row + Step.KEEPS_START] > 0.0
+        retired = add(force.behind, on_behind)
         force = _move_on(keeps_start, on_start, add(force.end, on_end), on_ahead)
         at = _move_on(keeps_start, at.start, at.end, ahead)
+        ahead = gather(arrays.lookahead, _step_ids(arrays, team, qd.min(block + LANES, last), 0))
         normal_behind, area_behind = normal, area
+        across = cross(sub(ahead, at.start), sub(at.end, at.start))
+        area = length(across)
+        normal = scale(1.0 / area, across)
+        scatter(arrays.forces, _step_ids(arrays, team, block, 1), retired, Wide(0.0))

@@ -2,7 +2,7 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns
+from sim.physics.arrays import Arrays, Team, first_point, read3, setting, vertex_row, vertex_turns
 from sim.physics.columns import Motion, Setting, Vertex
 from sim.physics.hands import follow_hands
 from sim.physics.lanes import (
@@ -14,19 +14,11 @@ from sim.physics.lanes import (
     larger,
     smaller,
 )
-from sim.physics.vectors import (
-    Wide3,
-    add,
-    add_scaled,
+from sim.physics.points import (
     gather4,
-    length,
-    load,
-    scale,
-    spread,
-    store,
     store_points,
-    sub,
 )
+from sim.physics.vectors import Wide3, add, add_scaled, length, load, scale, spread, store, sub
 
 _RECENT = 0.025
 """Time [s] over which a vertex's mean velocity is taken."""
@@ -44,7 +36,7 @@ def begin_step(arrays: Arrays, team: Team) -> None:
     damping = setting(arrays, team, Setting.BENDING_DAMPING)
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
-        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
+        row, first = vertex_row(team, block), first_point(team, block)
         velocity = follow_hands(arrays, team, row, load(arrays.vertices, row + Vertex.VELOCITY))
         store(arrays.vertices, row + Vertex.VELOCITY, velocity)
         ahead = add_scaled(load(arrays.vertices, row + Vertex.POSITION), damping, velocity)
@@ -69,7 +61,7 @@ def apply_bending(arrays: Arrays, team: Team) -> None:
     step = setting(arrays, team, Setting.STEP)
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
-        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
+        row, first = vertex_row(team, block), first_point(team, block)
         force, _ = _take_forces(arrays, first)
         change = sub(force, load(arrays.vertices, row + Vertex.STEADY_BENDING))
         store(
@@ -92,7 +84,7 @@ def hold_slow_forces(arrays: Arrays, team: Team) -> None:
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
         row = vertex_row(team, block)
-        force, needed = _take_forces(arrays, (team.base_block + block) * WIDTH)
+        force, needed = _take_forces(arrays, first_point(team, block))
         force = add(force, load(arrays.vertices, row + Vertex.STEADY_BENDING))
         store(arrays.vertices, row + Vertex.FORCE, force)
         mass, had = arrays.vertices[row + Vertex.MASS], arrays.vertices[row + Vertex.ADDED_INERTIA]
@@ -129,7 +121,7 @@ def integrate(arrays: Arrays, team: Team, last: int) -> None:
     friction = setting(arrays, team, Setting.TABLE_FRICTION)
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
-        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
+        row, first = vertex_row(team, block), first_point(team, block)
         fast, _ = _take_forces(arrays, first)
         force = add(fast, load(arrays.vertices, row + Vertex.FORCE))
         if last != 0:

@@ -79,6 +79,14 @@ def barrier() -> None:
 
 
 @qd.func
+def bounded(index: int) -> int:
+    """The same index, which LLVM now knows cannot overflow: what is added becomes an offset."""
+    if qd.static(ON_CPU):
+        index = int(qd.min(qd.u32(index), qd.u32(2**30 - 1)))
+    return index
+
+
+@qd.func
 def block_of(index: int) -> int:
     """The wide value that holds item `index`. Unlike `//`, a shift has no sign to correct for."""
     return index >> qd.static(WIDTH.bit_length() - 1)
@@ -193,5 +201,6 @@ def true_items(condition: qd.Template) -> int:
 
 
 @qd.func
-def lowest_bit(mask: int) -> int:
-    return 31 - qd.math.clz(mask & -mask)
+def highest_bit(mask: int) -> int:
+    """On Zen 5, the instructions for the lowest bit wait for their target's previous value."""
+    return qd.math.clz(mask) ^ 31

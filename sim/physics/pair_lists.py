@@ -22,13 +22,17 @@ from sim.physics.lanes import (
     blocks,
     claim,
     exchange,
+    highest_bit,
     item_numbers,
     item_of,
-    lowest_bit,
     true_items,
     turns,
 )
-from sim.physics.vectors import dot, gather_axis, load, vertex_ids
+from sim.physics.points import (
+    gather_axis,
+    vertex_ids,
+)
+from sim.physics.vectors import dot, load
 
 _DROPPED = 2.0
 """Marks a pair in the place of its normal's x."""
@@ -72,8 +76,11 @@ def drop_moved_pairs(arrays: Arrays, team: Team, kind: int) -> None:
         block += first_pair(team, kind)
         moved = Wide(0.0)
         for corner in range(4):
-            ids = vertex_ids(arrays.pair_corners, block * WIDTH, corner, team.base)
-            moved = moved + gather_axis(arrays.path_ends, ids, 3)
+            moved = moved + gather_axis(
+                arrays.path_ends,
+                vertex_ids(arrays.pair_corners, block * WIDTH, corner, team.base),
+                3,
+            )
         dropped = listed & (moved > 0.0)
         claim(arrays.counts, counter(team, Count.DROPPED), qd.math.popcnt(true_items(dropped)))
         normal = load(arrays.pairs, block * Pair.SIZE + Pair.NORMAL)
@@ -95,8 +102,8 @@ def _remember(arrays: Arrays, team: Team, block: int, items: int) -> None:
         items = 0
     memory += MEMORIES_PER_VERTEX * team.base
     while items != 0:
-        item = lowest_bit(items)
-        items = items & (items - 1)
+        item = highest_bit(items)
+        items = items ^ 1 << item
         corners = arrays.pair_corners[block * WIDTH + item]
         values = [
             arrays.pairs[block * Pair.SIZE + column][item] for column in qd.static(range(Pair.SIZE))
@@ -119,8 +126,8 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
         items = true_items(dropped & (item_numbers() < float(kept - block * WIDTH)))
         while items != 0:
             hole = claim(arrays.counts, counter(team, Count.HOLES), 1)
-            arrays.loaded_pair[holes + hole] = (first + block) * WIDTH + lowest_bit(items)
-            items = items & (items - 1)
+            arrays.loaded_pair[holes + hole] = (first + block) * WIDTH + highest_bit(items)
+            items = items ^ 1 << highest_bit(items)
     barrier()
     for turn in range(turns(blocks(pairs) - block_of(kept), team.lane)):
         block = block_of(kept) + turn * LANES + team.lane
@@ -128,8 +135,8 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
         beyond = (slots >= float(kept)) & (slots < float(pairs))
         items = true_items(beyond & (arrays.pairs[row + Pair.NORMAL] != _DROPPED))
         while items != 0:
-            item = lowest_bit(items)
-            items = items & (items - 1)
+            item = highest_bit(items)
+            items = items ^ 1 << item
             hole = arrays.loaded_pair[holes + claim(arrays.counts, counter(team, Count.FILLED), 1)]
             arrays.pair_corners[hole] = arrays.pair_corners[(first + block) * WIDTH + item]
             for column in qd.static(range(Pair.SIZE)):

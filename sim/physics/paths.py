@@ -2,10 +2,22 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, counter, flag, setting, vertex_row, vertex_turns
+from sim.physics.arrays import (
+    Arrays,
+    Team,
+    counter,
+    first_point,
+    flag,
+    setting,
+    vertex_row,
+    vertex_turns,
+)
 from sim.physics.columns import Count, Fault, Setting, Vertex
-from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, greatest_item, item_sum, larger
-from sim.physics.vectors import add_scaled, choose, dot, load, spread, store, store_points, sub
+from sim.physics.lanes import LANES, Vec3, Wide, greatest_item, item_sum, larger
+from sim.physics.points import (
+    store_points,
+)
+from sim.physics.vectors import add_scaled, choose, dot, load, spread, store, sub
 
 _STRAY = 0.3
 """Share of the thickness by which a vertex may leave its path."""
@@ -54,7 +66,7 @@ def renew_paths(arrays: Arrays, team: Team, remaining: float) -> None:
     limit = (_EARLY * _STRAY * setting(arrays, team, Setting.THICKNESS)) ** 2
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
-        row, first = vertex_row(team, block), (team.base_block + block) * WIDTH
+        row, first = vertex_row(team, block), first_point(team, block)
         strays = arrays.vertices[row + Vertex.STRAY] > limit
         velocity = load(arrays.vertices, row + Vertex.VELOCITY)
         end = add_scaled(load(arrays.vertices, row + Vertex.POSITION), remaining, velocity)

@@ -1,66 +1,67 @@
-"""Lists the pairs of elements that may touch soon, and counts those that cross."""
+"""Lists the pairs of elements that may touch soon, and counts those that cross.
+
+The search narrows from groups to elements through queues. An entry is one thing, the first of
+several others, and a bit mask of those that it overlaps. Each queue is worked off in one loop
+without branches, since a CPU would mispredict the end of nearly every loop over a single mask.
+"""
 
 import quadrants as qd
 
 from sim.physics.arrays import (
     ELEMENTS_PER_VERTEX,
-    PENDING,
+    QUEUE,
+    QUEUES,
     Arrays,
     Team,
     count,
-    counter,
-    flag,
-    setting,
 )
 from sim.physics.boxes import (
     CHUNKS,
     box_row,
+    empty_unless,
     fit_boxes,
     group_row,
     neighbours,
     one_box,
+    outer_box,
+    overlap,
     overlapping,
+    row_of_boxes,
     run_row,
 )
+from sim.physics.candidates import count_crossing, list_if_near
 from sim.physics.columns import (
     BODY_EDGES,
     BODY_POINTS,
     GROUP,
-    PAIRS_PER_VERTEX,
     Box,
     Count,
-    Fault,
-    Setting,
 )
 from sim.physics.lanes import (
     LANES,
     WIDTH,
     Corners,
-    Vec3,
-    Wide,
     WideInt,
     barrier,
-    claim,
+    block_of,
+    blocks,
+    bounded,
+    highest_bit,
     item_numbers,
     item_of,
-    larger,
-    lowest_bit,
-    smaller,
+    kernel_struct,
     true_items,
     turns,
 )
-from sim.physics.pair_lists import drop_moved_pairs, list_pair
+from sim.physics.pair_lists import drop_moved_pairs
 from sim.physics.proximity import (
     EDGE_EDGE,
-    EDGE_SKIN,
     EDGE_TRIANGLE,
-    POINT_SKIN,
     POINT_TRIANGLE,
-    closest_weights,
-    combine,
-    shell_of,
 )
-from sim.physics.vectors import dot, gather, gather_fourth, length, scale, vertex_ids
+
+_GROUPS, _MEMBERS, _ELEMENTS, _PAIRS = range(QUEUES)
+_FULL = GROUP * WIDTH
 
 
 @qd.func
@@ -81,9 +82,63 @@ def find_crossings(arrays: Arrays, team: Team) -> None:
     _traverse(arrays, team, EDGE_TRIANGLE)
 
 
+@kernel_struct
+class Cursor:
+    """An entry of a queue, and what is left of its mask."""
+
+    slot: qd.i32
+    bits: qd.i32
+
+
+@qd.func
+def _queue(team: Team, which: int) -> int:
+    return bounded(((team.env * LANES + team.lane) * QUEUES + which) * QUEUE)
+
+
+@qd.func
+def _start(arrays: Arrays, team: Team, which: int) -> Cursor:
+    return Cursor(_queue(team, which), arrays.queues[_queue(team, which)][2])
+
+
+@qd.func
+def _read(arrays: Arrays, at: Cursor) -> list:
+    """The entry's one thing, and the next of the others."""
+    return [arrays.queues[at.slot][0], arrays.queues[at.slot][1] + highest_bit(at.bits)]
+
+
+@qd.func
+def _next(arrays: Arrays, at: Cursor) -> Cursor:
+    rest = at.bits ^ 1 << highest_bit(at.bits)
+    spent = (rest - 1) >> 31  # All ones or all zeros: LLVM would make a branch of a comparison.
+    return Cursor(at.slot - spent, rest | (arrays.queues[at.slot + 1][2] & spent))
+
+
+@qd.func
+def _append(arrays: Arrays, end: int, one: int, first: int, mask: int) -> int:
+    """Add an entry to a queue, and return the queue's new `end`."""
+    arrays.queues[end] = Corners(one, first, mask, end)
+    return end + 1
+
+
+@qd.func
+def _drop_empty(arrays: Arrays, team: Team, which: int, end: int) -> int:
+    """Close up the entries that have a mask. In `_append`, every load would wait for the mask."""
+    kept = _queue(team, which)
+    for slot in range(_queue(team, which), end):
+        entry = arrays.queues[slot]
+        arrays.queues[kept] = entry
+        kept -= -entry[2] >> 31
+    return kept
+
+
+@qd.func
+def _bits_between(first: int, end: int) -> int:
+    return (1 << qd.min(end, GROUP)) - (1 << qd.max(first, 0))
+
+
 @qd.func
 def _traverse(arrays: Arrays, team: Team, kind: qd.Template) -> None:
-    """Visit every two elements of a kind whose boxes overlap: group by group, then one by one."""
+    """Test every two elements of a kind whose boxes overlap, `WIDTH` groups against each run."""
     edges = count(arrays, team, Count.FIRST_EDGE) // GROUP
     triangles = count(arrays, team, Count.FIRST_TRIANGLE) // GROUP
     cloth_edges = edges + BODY_EDGES // GROUP
@@ -95,141 +150,109 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.Template) -> None:
     elif qd.static(kind == EDGE_EDGE):
         first, first_other = cloth_edges, edges
 
-    queue = (team.env * LANES + team.lane) * PENDING
-    queued = 0
-    for turn in range(turns(end - first, team.lane)):
-        group = first + turn * LANES + team.lane
+    waiting = 0
+    for turn in range(turns(blocks(end) - block_of(first), team.lane)):
+        own = (block_of(first) + turn * LANES + team.lane) * WIDTH
         if qd.static(kind == EDGE_EDGE):
-            end_other = group + 1 if self_contact else cloth_edges
-        box = one_box(arrays.group_boxes, group_row(team, group), item_of(group))
-        moved = arrays.group_boxes[group_row(team, group) + Box.MOVED][item_of(group)]
+            end_other = qd.min(own + WIDTH, end) if self_contact else cloth_edges
+        used = (item_numbers() >= float(first - own)) & (item_numbers() < float(end - own))
+        groups = empty_unless(used, row_of_boxes(arrays.group_boxes, group_row(team, own)))
+        box = outer_box(groups)
         first_run, end_run = first_other // GROUP, (end_other + GROUP - 1) // GROUP
         for stride in range(first_run // GROUP, (end_run + GROUP - 1) // GROUP):
-            runs = overlapping(
-                arrays.run_boxes, run_row(team, stride * GROUP), Box.CORNERS, box, moved
-            )
+            runs = overlapping(arrays.run_boxes, run_row(team, stride * GROUP), Box.CORNERS, box)
             runs = runs & _bits_between(first_run - stride * GROUP, end_run - stride * GROUP)
             while runs != 0:
-                start = (stride * GROUP + lowest_bit(runs)) * GROUP
-                runs = runs & (runs - 1)
-                near = overlapping(
-                    arrays.group_boxes, group_row(team, start), Box.CORNERS, box, moved
-                )
+                start = (stride * GROUP + highest_bit(runs)) * GROUP
+                runs = runs ^ 1 << highest_bit(runs)
+                near = overlapping(arrays.group_boxes, group_row(team, start), Box.CORNERS, box)
                 near = near & _bits_between(first_other - start, end_other - start)
+                queued = _queue(team, _GROUPS)
                 while near != 0:
-                    other = start + lowest_bit(near)
-                    near = near & (near - 1)
-                    queued = _visit_groups(arrays, team, kind, group, other, queue, queued)
+                    other = start + highest_bit(near)
+                    near = near ^ 1 << highest_bit(near)
+                    other_box = one_box(arrays.group_boxes, group_row(team, other), item_of(other))
+                    mask = true_items(overlap(groups, other_box))
+                    if qd.static(kind == EDGE_EDGE):
+                        mask = mask & _bits_between(other - own, WIDTH)
+                    queued = _append(arrays, queued, other, own, mask)
+                queued = _find_members(arrays, team, _drop_empty(arrays, team, _GROUPS, queued))
+                waiting = _find_elements(arrays, team, kind, queued, waiting)
     if qd.static(kind != EDGE_TRIANGLE and WIDTH > 1):
-        _list_if_near(arrays, team, kind, queue, queued)
+        list_if_near(arrays, team, kind, _queue(team, _PAIRS), waiting)
 
 
 @qd.func
-def _visit_groups(
-    arrays: Arrays,
-    team: Team,
-    kind: qd.Template,
-    group: int,
-    other: int,
-    queue: int,
-    queued: int,
-) -> int:
-    """Queue two groups' candidate pairs, test those that fill a wide value, and count the rest."""
+def _find_members(arrays: Arrays, team: Team, end: int) -> int:
+    """For each two queued groups, queue the members of one that overlap the other's box."""
+    at, queued = _start(arrays, team, _GROUPS), _queue(team, _MEMBERS)
+    while at.slot < end:
+        other, group = _read(arrays, at)
+        at = _next(arrays, at)
+        box = one_box(arrays.group_boxes, group_row(team, other), item_of(other))
+        members = overlapping(arrays.boxes, box_row(team, group * GROUP), Box.SIZE, box)
+        queued = _append(arrays, queued, other, group * GROUP, members)
+    return _drop_empty(arrays, team, _MEMBERS, queued)
+
+
+@qd.func
+def _find_elements(arrays: Arrays, team: Team, kind: qd.Template, end: int, waiting: int) -> int:
+    """Pair each queued member with its neighbours in the other group. Returns `waiting` anew."""
     corners = qd.static(1 if kind == POINT_TRIANGLE else 2)
     others = qd.static(2 if kind == EDGE_EDGE else 3)
-    elements = team.base * ELEMENTS_PER_VERTEX
-    own = box_row(team, group * GROUP)
-    box = one_box(arrays.group_boxes, group_row(team, other), item_of(other))
-    moved = arrays.group_boxes[group_row(team, other) + Box.MOVED][item_of(other)]
-    members = overlapping(arrays.boxes, own, Box.SIZE, box, moved)
-    for chunk in range(CHUNKS if members != 0 else 0):
-        first = other * GROUP + chunk * WIDTH
-        found = neighbours(arrays, own, members, corners, box_row(team, first), others)
-        if other == group:
-            found = found & WideInt([(1 << chunk + item) - 1 for item in qd.static(range(WIDTH))])
-        items = true_items(found != 0)
-        while items != 0:
-            # One flat loop with no branch inside: nested ones are mostly mispredicted.
-            item = lowest_bit(items)
-            left = found[item]
-            a = arrays.elements[elements + group * GROUP + lowest_bit(left)]
-            b = arrays.elements[elements + first + item]
-            left = left & (left - 1)
-            found[item] = left
-            items = qd.select(left == 0, items & (items - 1), items)
-            if qd.static(kind == EDGE_TRIANGLE):
-                _count_crossing(arrays, team, a, b)
-            elif qd.static(kind == EDGE_EDGE):
-                arrays.pending[queue + queued] = Corners(a[0], a[1], b[0], b[1])
-                queued += 1
-            else:
-                arrays.pending[queue + queued] = Corners(a[0], b[0], b[1], b[2])
-                queued += 1
-        if qd.static(kind != EDGE_TRIANGLE):
-            while queued >= WIDTH:
-                queued -= WIDTH
-                _list_if_near(arrays, team, kind, queue + queued, WIDTH)
-    return queued
-
-
-@qd.func
-def _bits_between(first: int, end: int) -> int:
-    return (1 << qd.min(end, GROUP)) - (1 << qd.max(first, 0))
-
-
-@qd.func
-def _list_if_near(arrays: Arrays, team: Team, kind: qd.Template, first: int, queued: int) -> None:
-    ids = [vertex_ids(arrays.pending, first, corner, team.base) for corner in qd.static(range(4))]
-    a, b, c, d = [gather(arrays.path_starts, corner) for corner in qd.static(ids)]
-    weights = closest_weights(kind, a, b, c, d)
-    separation = combine(weights, a, b, c, d)
-    distance = length(separation)
-    normal = scale(1.0 / distance, separation)
-
-    # The gap along the present normal is a lower bound of the distance on the way.
-    ha, hb, hc, hd = [dot(normal, gather(arrays.path_ends, corner)) for corner in qd.static(ids)]
-    later, skin = smaller(ha, hb) - larger(hc, hd), Wide(EDGE_SKIN)
-    if qd.static(kind == POINT_TRIANGLE):
-        # Of all the triangles around it, only the one that a point faces needs the whole skin.
-        faces = weights.w1 * weights.w2 * weights.w3 < -1e-6
-        later, skin = ha - larger(hb, larger(hc, hd)), qd.select(faces, Wide(POINT_SKIN), 0.0)
-    radius = gather_fourth(arrays.path_starts, ids[qd.static(2 if kind == EDGE_EDGE else 0)])
-    thickness = setting(arrays, team, Setting.THICKNESS)
-    reach = (
-        shell_of(kind, thickness, radius)
-        + radius
-        + qd.select(radius > 0.0, POINT_SKIN, skin) * thickness
-    )
-    near = true_items((smaller(distance, later) < reach) & (item_numbers() < float(queued)))
-    if near != 0:
-        touching = true_items(distance < reach)
-        found = qd.math.popcnt(near)
-        slot = claim(arrays.counts, counter(team, Count.PAIRS + kind), found)
-        if slot + found > PAIRS_PER_VERTEX * count(arrays, team, Count.VERTICES):
-            flag(arrays, team, Fault.OVERFLOW)
-            near = 0
-        while near != 0:
-            item = lowest_bit(near)
-            near = near & (near - 1)
-            list_pair(arrays, team, kind, slot, arrays.pending[first + item], touching >> item & 1)
+    slot, room = _queue(team, _MEMBERS), _queue(team, _ELEMENTS) + _FULL
+    while slot < end:
+        queued = _queue(team, _ELEMENTS)
+        while (slot < end) & (queued + CHUNKS <= room):
+            other, own, members = [arrays.queues[slot][at] for at in qd.static(range(3))]
             slot += 1
+            for chunk in range(CHUNKS):
+                first = other * GROUP + chunk * WIDTH
+                found = neighbours(
+                    arrays, box_row(team, own), members, corners, box_row(team, first), others
+                )
+                if qd.static(kind == EDGE_EDGE):
+                    later = WideInt([-2 << chunk + item for item in qd.static(range(WIDTH))])
+                    found = found & (later | -int(own != other * GROUP))
+                arrays.neighbours[_neighbours_of(team, queued)] = found
+                queued = _append(arrays, queued, own, first, true_items(found != 0))
+        queued = _drop_empty(arrays, team, _ELEMENTS, queued)
+        waiting = _test_pairs(arrays, team, kind, queued, waiting)
+    return waiting
 
 
 @qd.func
-def _point(arrays: Arrays, team: Team, vertex: int) -> Vec3:
-    position = arrays.positions[team.base + vertex]
-    return Vec3(position[0], position[1], position[2])
+def _neighbours_of(team: Team, slot: int) -> int:
+    """Where the masks are kept that belong to the entry appended at a `slot` of `_ELEMENTS`."""
+    return (team.env * LANES + team.lane) * QUEUE + slot - _queue(team, _ELEMENTS)
 
 
 @qd.func
-def _count_crossing(arrays: Arrays, team: Team, edge: Corners, triangle: Corners) -> None:
-    start = _point(arrays, team, edge[0])
-    along = _point(arrays, team, edge[1]) - start
-    a, b, c = [_point(arrays, team, triangle[corner]) - start for corner in qd.static(range(3))]
-    normal = (b - a).cross(c - a)
-    sides = Vec3(along.dot(a.cross(b)), along.dot(b.cross(c)), along.dot(c.cross(a)))
-    # In one plane all of these are rounding noise, which the bound on the slope leaves out.
-    steep = along.dot(normal) ** 2 > 1e-6 * along.norm_sqr() * normal.norm_sqr()
-    within = sides.min() > 0.0 or sides.max() < 0.0
-    if steep and within and normal.dot(a) * normal.dot(a - along) < 0.0:
-        claim(arrays.counts, counter(team, Count.CROSSINGS + int(edge[0] >= BODY_POINTS)), 1)
+def _test_pairs(arrays: Arrays, team: Team, kind: qd.Template, end: int, waiting: int) -> int:
+    """Test the queued elements' pairs, and return how many are `waiting` to fill a wide value."""
+    elements, pairs = team.base * ELEMENTS_PER_VERTEX, _queue(team, _PAIRS)
+    at = _start(arrays, team, _ELEMENTS)
+    while at.slot < end:
+        while (at.slot < end) & (waiting + GROUP <= QUEUE):
+            own, other = _read(arrays, at)
+            members = arrays.neighbours[_neighbours_of(team, arrays.queues[at.slot][3])][
+                item_of(other)
+            ]
+            at = _next(arrays, at)
+            b = arrays.elements[elements + other]
+            while members != 0:
+                a = arrays.elements[elements + own + highest_bit(members)]
+                members = members ^ 1 << highest_bit(members)
+                if qd.static(kind == EDGE_TRIANGLE):
+                    count_crossing(arrays, team, a, b)
+                elif qd.static(kind == EDGE_EDGE):
+                    arrays.queues[pairs + waiting] = Corners(a[0], a[1], b[0], b[1])
+                    waiting += 1
+                else:
+                    arrays.queues[pairs + waiting] = Corners(a[0], b[0], b[1], b[2])
+                    waiting += 1
+        if qd.static(kind != EDGE_TRIANGLE):
+            while waiting >= WIDTH:
+                waiting -= WIDTH
+                list_if_near(arrays, team, kind, pairs + waiting, WIDTH)
+    return waiting
