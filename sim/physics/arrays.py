@@ -79,6 +79,8 @@ class Arrays:
     queues: qd.types.NDArray[Corners, 1]
     neighbours: qd.types.NDArray[WideInt, 1]
     pair_corners: qd.types.NDArray[Corners, 1]
+    pair_normals: qd.types.NDArray[Wide, 1]
+    """Zero unless the pair touched in the last step. In `pairs` they would limit the batch."""
     pairs: qd.types.NDArray[Wide, 1]
     loaded_corners: qd.types.NDArray[Corners, 1]
     loaded_pair: qd.types.NDArray[qd.i32, 1]
@@ -116,6 +118,7 @@ def stretches(capacity: int) -> dict[str, int]:
         "queues": LANES * QUEUES * QUEUE,
         "neighbours": LANES * QUEUE,
         "pair_corners": 2 * PAIRS_PER_VERTEX * capacity,
+        "pair_normals": 2 * PAIRS_PER_VERTEX * rows * 3,
         "pairs": 2 * PAIRS_PER_VERTEX * rows * Pair.SIZE,
         "loaded_corners": LOADED_PER_VERTEX * capacity,
         "loaded_pair": LOADED_PER_VERTEX * capacity,
@@ -124,6 +127,14 @@ def stretches(capacity: int) -> dict[str, int]:
         "memories": 2 * MEMORIES_PER_VERTEX * capacity,
         "memory_links": 2 * MEMORIES_PER_VERTEX * capacity,
     }
+
+
+def most_envs(capacity: int) -> int:
+    """How many environments fit before some array has too many numbers for a 32-bit index."""
+    return 2**31 // max(
+        size * getattr(Arrays.__annotations__[name].dtype, "n", 1)
+        for name, size in stretches(capacity).items()
+    )
 
 
 def allocate(envs: int, capacity: int) -> Arrays:

@@ -24,10 +24,7 @@ from sim.physics.lanes import (
     true_items,
     turns,
 )
-from sim.physics.points import (
-    gather_twins,
-    vertex_ids,
-)
+from sim.physics.points import gather_twins, vertex_ids
 from sim.physics.proximity import EDGE_SHELL, EDGE_SKIN, POINT_SKIN
 from sim.physics.vectors import Wide3, add, choose, load, spread, store, sub
 
@@ -116,7 +113,7 @@ def neighbours(
 
 
 @qd.func
-def _union(a: Bounds, b: Bounds) -> Bounds:
+def union(a: Bounds, b: Bounds) -> Bounds:
     return Bounds(
         Wide3(smaller(a.low.x, b.low.x), smaller(a.low.y, b.low.y), smaller(a.low.z, b.low.z)),
         Wide3(larger(a.high.x, b.high.x), larger(a.high.y, b.high.y), larger(a.high.z, b.high.z)),
@@ -125,13 +122,13 @@ def _union(a: Bounds, b: Bounds) -> Bounds:
 
 
 @qd.func
-def _empty() -> Bounds:
+def empty_box() -> Bounds:
     return Bounds(spread(Vec3(_FAR)), spread(Vec3(-_FAR)), Wide(0.0))
 
 
 @qd.func
 def empty_unless(used: qd.Template, box: Bounds) -> Bounds:
-    low, high = choose(used, box.low, _empty().low), choose(used, box.high, _empty().high)
+    low, high = choose(used, box.low, empty_box().low), choose(used, box.high, empty_box().high)
     return Bounds(low, high, qd.select(used, box.moved, 0.0))
 
 
@@ -160,12 +157,12 @@ def _fit_groups(
     thickness = setting(arrays, team, Setting.THICKNESS)
     for turn in range(turns((end - first) // GROUP, team.lane)):
         group = first // GROUP + turn * LANES + team.lane
-        whole = _empty()
+        whole = empty_box()
         for chunk in range(CHUNKS):
             element = group * GROUP + chunk * WIDTH
             row = box_row(team, element)
             slot = team.base_group * GROUP + element
-            box, radius = _empty(), Wide(0.0)
+            box, radius = empty_box(), Wide(0.0)
             for corner in qd.static(range(corners)):
                 path = gather_twins(
                     arrays.path_starts,
@@ -173,8 +170,8 @@ def _fit_groups(
                     vertex_ids(arrays.elements, slot, corner, team.base),
                 )
                 moved, radius = path.second_fourth, path.first_fourth
-                box = _union(box, Bounds(path.first, path.first, moved))
-                box = _union(box, Bounds(path.second, path.second, moved))
+                box = union(box, Bounds(path.first, path.first, moved))
+                box = union(box, Bounds(path.second, path.second, moved))
             if qd.static(corners < 3):
                 reach = margin + qd.select(radius > 0.0, radius + thickness, 0.0)
                 shell = Wide3(reach, reach, reach)
@@ -184,7 +181,7 @@ def _fit_groups(
             store(arrays.boxes, row + Box.LOW, box.low)
             store(arrays.boxes, row + Box.HIGH, box.high)
             arrays.boxes[row + Box.MOVED] = box.moved
-            whole = _union(whole, box)
+            whole = union(whole, box)
         _store_one_box(arrays.group_boxes, group_row(team, group), item_of(group), outer_box(whole))
 
 
@@ -202,11 +199,9 @@ def fit_boxes(arrays: Arrays, team: Team) -> None:
     barrier()
     for turn in range(turns((end + RUN - 1) // RUN, team.lane)):
         run = turn * LANES + team.lane
-        whole = _empty()
+        whole = empty_box()
         for chunk in range(CHUNKS):
             first = run * GROUP + chunk * WIDTH
             groups = row_of_boxes(arrays.group_boxes, group_row(team, first))
-            whole = _union(
-                whole, empty_unless(item_numbers() < float(end // GROUP - first), groups)
-            )
+            whole = union(whole, empty_unless(item_numbers() < float(end // GROUP - first), groups))
         _store_one_box(arrays.run_boxes, run_row(team, run), item_of(run), outer_box(whole))

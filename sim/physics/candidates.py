@@ -2,21 +2,8 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import (
-    Arrays,
-    Team,
-    count,
-    counter,
-    flag,
-    setting,
-)
-from sim.physics.columns import (
-    BODY_POINTS,
-    PAIRS_PER_VERTEX,
-    Count,
-    Fault,
-    Setting,
-)
+from sim.physics.arrays import Arrays, Team, count, counter, flag, setting
+from sim.physics.columns import BODY_POINTS, PAIRS_PER_VERTEX, Count, Fault, Setting
 from sim.physics.lanes import (
     Corners,
     Vec3,
@@ -29,10 +16,7 @@ from sim.physics.lanes import (
     true_items,
 )
 from sim.physics.pair_lists import list_pair
-from sim.physics.points import (
-    gather_twins,
-    vertex_ids,
-)
+from sim.physics.points import gather_twins, vertex_ids
 from sim.physics.proximity import (
     EDGE_EDGE,
     EDGE_SKIN,

@@ -16,6 +16,8 @@ GROUP = 16
 BODY_EDGES = 48
 BODY_POINTS = 2 * BODY_EDGES
 """An environment's first vertices and edges are the ends and axes of the rigid body's capsules."""
+FAR_FROM_PATH = 0.1
+"""A vertex this far [m] from its path along each axis is searched for in the next step."""
 
 
 class Fault(IntFlag):
@@ -49,7 +51,8 @@ class Setting(IntEnum):
     GRASP = 33  # for each hand: 1 to close now, 0 to stay as it is, -1 to open
     BENDING_DAMPING = 35
     UNIT_MASS = 36  # [kg]
-    SIZE = 37
+    WAKING_DISTANCE = 37  # from the body to a vertex
+    SIZE = 38
 
 
 class Motion(IntEnum):
@@ -87,6 +90,7 @@ class Count(IntEnum):
     DROPPED = 18
     HOLES = 19
     FILLED = 20
+    STILL_STEPS = 21
     SIZE = 32  # whole cache lines, so that threads do not write to each other's
 
 
@@ -105,7 +109,8 @@ class Vertex(IntEnum):
     MEAN_VELOCITY = 21
     SPEED_LIMIT = 24
     STEADY_BENDING = 25
-    SIZE = 28
+    ANCHOR = 28  # where it was when the cloth was last disturbed
+    SIZE = 31
 
 
 class Step(IntEnum):
@@ -138,10 +143,9 @@ class Box(IntEnum):
 
 
 class Pair(IntEnum):
-    NORMAL = 0  # zero unless the pair touched in the last step
-    SHEAR = 3
-    PUSH = 6
-    SIZE = 7
+    SHEAR = 0
+    PUSH = 3
+    SIZE = 4
 
 
 class Loaded(IntEnum):

@@ -21,12 +21,7 @@ from sim.physics.lanes import (
     turns,
 )
 from sim.physics.pair_lists import first_pair
-from sim.physics.points import (
-    gather,
-    gather_twins,
-    scatter,
-    vertex_ids,
-)
+from sim.physics.points import gather, gather_twins, scatter, vertex_ids
 from sim.physics.proximity import (
     EDGE_EDGE,
     Weights,
@@ -137,7 +132,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         separation = combine(weights, a, b, c, d)
         distance = length(separation)
         # A pair that has slipped through keeps its old side, and is pushed back.
-        crossed = dot(separation, load(arrays.pairs, row + Pair.NORMAL)) < -0.5 * distance
+        crossed = dot(separation, load(arrays.pair_normals, 3 * block)) < -0.5 * distance
         distance = qd.select(crossed, 0.0 - distance, distance)
         normal = scale(1.0 / distance, separation)
         radius = corners[qd.static(2 if kind == EDGE_EDGE else 0)].first_fourth
@@ -154,7 +149,7 @@ def add_calm_contact_forces(arrays: Arrays, team: Team, kind: qd.Template) -> No
         velocity = combine(weights, va, vb, vc, vd)
         closing = qd.max(0.0 - dot(normal, velocity), 0.0) / shell
         active = listed & (gap - step * closing < 1.0)
-        store(arrays.pairs, row + Pair.NORMAL, zero_unless(active, normal))
+        store(arrays.pair_normals, 3 * block, zero_unless(active, normal))
 
         now = qd.min(qd.max(gap, _DEEPEST), 1.0)
         soon = larger(smaller(gap - step * closing, now), qd.max(0.7 * now, _DEEPEST))

@@ -5,11 +5,7 @@ import quadrants as qd
 from sim.physics.arrays import Arrays, Team, count, first_step
 from sim.physics.columns import Count, Hinge, Step, Triangle
 from sim.physics.lanes import LANES, WIDTH, Vec3, Wide, bounded, kernel_struct, larger
-from sim.physics.points import (
-    ID_BITS,
-    gather,
-    scatter,
-)
+from sim.physics.points import ID_BITS, gather, scatter
 from sim.physics.timing import COMPRESSION_SHARE, STRETCH_DAMPING
 from sim.physics.vectors import (
     Wide3,
@@ -51,7 +47,7 @@ def _move_on(keeps_start: qd.Template, start: Wide3, end: Wide3, ahead: Wide3) -
 
 @qd.func
 def _step_ids(arrays: Arrays, team: Team, block: int, which: qd.Template) -> list:
-    """The vertices that come in (0) or retire (1) at a step."""
+    """The vertices that come in (0) or retire (1) at a step. Use it like `vertex_ids`."""
     return [
         team.base + (arrays.step_ids[2 * block + which][item] & ID_BITS)
         for item in qd.static(range(WIDTH))

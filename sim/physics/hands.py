@@ -4,15 +4,7 @@ import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, read3, setting, vertex_row, vertex_turns, write3
 from sim.physics.columns import HANDS, PULL_UNIT, Motion, Setting, Vertex
-from sim.physics.lanes import (
-    LANES,
-    Total4,
-    Vec3,
-    Vec4,
-    add_to_total,
-    item_sum,
-    read_total,
-)
+from sim.physics.lanes import LANES, Total4, Vec3, Vec4, add_to_total, item_sum, read_total
 from sim.physics.vectors import Wide3, add, choose, load, spread, sub, zero_unless
 
 _GRASP_HALF_HEIGHT = 0.035

@@ -5,19 +5,8 @@ import quadrants as qd
 from sim.physics.arrays import Arrays, Team, first_point, read3, setting, vertex_row, vertex_turns
 from sim.physics.columns import Motion, Setting, Vertex
 from sim.physics.hands import follow_hands
-from sim.physics.lanes import (
-    LANES,
-    TOTAL_UNIT,
-    WIDTH,
-    Total4,
-    Wide,
-    larger,
-    smaller,
-)
-from sim.physics.points import (
-    gather4,
-    store_points,
-)
+from sim.physics.lanes import LANES, TOTAL_UNIT, WIDTH, Total4, Wide, larger, smaller
+from sim.physics.points import gather4, store_points
 from sim.physics.vectors import Wide3, add, add_scaled, length, load, scale, spread, store, sub
 
 _RECENT = 0.025

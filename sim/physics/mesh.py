@@ -86,7 +86,8 @@ class ClothMesh:
             raise InputError("Every vertex must be finite and part of a face. Clean the mesh.")
         self.topology = topology = build_topology(self.vertices, self.faces)
         start, end = self.vertices[topology.edges.T]
-        self.edge_length = float(np.linalg.norm(end - start, axis=1).mean())
+        lengths = np.linalg.norm(end - start, axis=1)
+        self.edge_length, self.longest_edge = float(lengths.mean()), float(lengths.max())
 
         triangles = measure_triangles(self.vertices[topology.triangles.T])
         self.vertex_areas = self._at_vertices(topology.triangles, triangles.areas / 3)
@@ -96,17 +97,14 @@ class ClothMesh:
         self.bending_bound = self._at_vertices(
             hinges, measure_hinges(self.vertices[hinges.T]).bound
         )
-        self._walks: dict[int, tuple[Walks, Walks]] = {}
 
     def walks(self, walkers: int) -> tuple[Walks, Walks]:
         """Walks that enter every triangle, and walks that cross every hinge."""
-        if walkers not in self._walks:
-            sides, twins = self.topology.sides, self.topology.twins
-            self._walks[walkers] = (
-                plan_walks(sides, twins, twins // 3, walkers),
-                plan_walks(sides, twins, np.minimum(twins, np.arange(len(twins))), walkers),
-            )
-        return self._walks[walkers]
+        sides, twins = self.topology.sides, self.topology.twins
+        return (
+            plan_walks(sides, twins, twins // 3, walkers),
+            plan_walks(sides, twins, np.minimum(twins, np.arange(len(twins))), walkers),
+        )
 
     def _at_vertices(self, elements: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.bincount(elements.ravel(), values.repeat(elements.shape[1]), len(self.vertices))

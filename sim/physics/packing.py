@@ -7,20 +7,17 @@ from assets.errors import InputError
 from sim.physics.columns import (
     BODY_EDGES,
     BODY_POINTS,
+    FAR_FROM_PATH,
     GROUP,
     HANDS,
     Box,
     Count,
-    Hinge,
     Motion,
     Setting,
-    Step,
-    Triangle,
     Vertex,
 )
-from sim.physics.mesh import measure_hinges, measure_triangles
+from sim.physics.step_table import step_table
 from sim.physics.timing import TICK, choose_timing
-from sim.physics.walks import Walks
 from sim.physics.world import World
 
 _GRASP_RADIUS = 0.02
@@ -62,6 +59,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     settings[Setting.BODY_FRICTION] = world.friction.body
     settings[Setting.GRIP_LIMIT] = min(world.grip_limit / unit_mass, 1e30)
     settings[Setting.GRASP_RADIUS] = max(_GRASP_RADIUS, 0.75 * mesh.edge_length)
+    settings[Setting.WAKING_DISTANCE] = mesh.longest_edge + 2 * timing.thickness
     settings[Setting.GRAVITY : Setting.GRAVITY + 3] = world.gravity
     motion[Motion.HAND_POSITION : Motion.HAND_POSITION + world.hands.size] = world.hands.ravel()
     pose = np.eye(4)
@@ -78,8 +76,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
         body[:, Vertex.RADIUS] = body_points[:, 3]
     motion[Motion.BODY_POSE : Motion.BODY_POSE + 7] = pose_numbers(pose)
     positions = vertices[:, Vertex.POSITION : Vertex.POSITION + 3]
-    # A path that is well off makes the first step search for every vertex.
-    vertices[:, Vertex.PATH_END : Vertex.PATH_END + 3] = positions + 0.1
+    vertices[:, Vertex.PATH_END : Vertex.PATH_END + 3] = positions + FAR_FROM_PATH
 
     counts = np.zeros(Count.SIZE, np.int32)
     counts[Count.VERTICES] = len(vertices)
@@ -87,15 +84,9 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     counts[Count.ELEMENTS], counts[Count.BODY_POINTS] = len(elements), len(body_points)
     counts[Count.STEPS_PER_TICK], counts[Count.SUBSTEPS] = timing.steps_per_tick, timing.substeps
     counts[Count.SELF_CONTACT] = world.self_contact
-    walks = mesh.walks(width * lanes)
-    counts[[Count.STRETCH_STEPS, Count.BENDING_STEPS]] = [
-        len(walk.works) // (width * lanes) for walk in walks
-    ]
-    steps = np.concatenate(
-        [_stretch_steps(world, walks[0], unit_mass), _bending_steps(world, walks[1], unit_mass)]
-    )
-    # A walker that holds nothing reads and writes the body's last point, with no force.
-    step_ids = BODY_POINTS + np.concatenate([walk.vertices[:, [3, 2]] for walk in walks])
+    table = step_table(mesh, width * lanes)
+    counts[[Count.STRETCH_STEPS, Count.BENDING_STEPS]] = table.turns
+    steps = table.fill(world.positions, fabric, unit_mass)
 
     boxes = np.zeros((len(elements), Box.SIZE), np.float32)
     boxes[:, Box.CORNERS :] = elements[:, :3]
@@ -110,7 +101,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
         "body_points": body_points,
         "elements": elements,
         "steps": _in_blocks(steps, width),
-        "step_ids": _in_blocks(step_ids, width),
+        "step_ids": _in_blocks(table.ids, width),
         "boxes": _in_blocks(boxes, width),
     }
 
@@ -149,29 +140,3 @@ def _elements(
     triangles[:, :3] = BODY_POINTS + topology.triangles
     parts = [_padded(part) for part in (points, edges, triangles)]
     return np.concatenate(parts), len(parts[0]), len(parts[0]) + len(parts[1])
-
-
-def _stretch_steps(world: World, walks: Walks, unit_mass: float) -> np.ndarray:
-    corners = walks.vertices[walks.works][:, [0, 1, 3]].T
-    shapes = measure_triangles(world.mesh.vertices[corners])
-    origin, first, second = np.asarray(world.positions, float)[corners]
-    a, b, c = shapes.inverse_rest.T[..., None]
-    u, v = a * (first - origin), b * (first - origin) + c * (second - origin)
-    rows = np.zeros((len(walks.works), Step.SIZE), np.float32)
-    rows[:, Step.KEEPS_START] = walks.keeps_start
-    rows[walks.works, Triangle.STIFFNESS] = (
-        world.fabric.stretch_stiffness * shapes.areas / unit_mass
-    )
-    rows[walks.works, Triangle.INVERSE_REST : Triangle.INVERSE_REST + 3] = shapes.inverse_rest
-    rows[walks.works, Triangle.METRIC :] = np.stack([u * u, v * v, u * v], axis=1).sum(axis=2)
-    return rows
-
-
-def _bending_steps(world: World, walks: Walks, unit_mass: float) -> np.ndarray:
-    shapes = measure_hinges(world.mesh.vertices[walks.vertices[walks.works].T])
-    rows = np.zeros((len(walks.works), Step.SIZE), np.float32)
-    rows[:, Step.KEEPS_START] = walks.keeps_start
-    rows[walks.works, Hinge.STIFFNESS] = world.fabric.bending_stiffness * shapes.ratios / unit_mass
-    rows[walks.works, Hinge.REST_BEND] = shapes.rest_bends
-    rows[walks.works, Hinge.SMALLER_AREA] = shapes.smaller_areas
-    return rows

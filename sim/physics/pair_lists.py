@@ -28,10 +28,7 @@ from sim.physics.lanes import (
     true_items,
     turns,
 )
-from sim.physics.points import (
-    gather_axis,
-    vertex_ids,
-)
+from sim.physics.points import gather_axis, vertex_ids
 from sim.physics.vectors import dot, load
 
 _DROPPED = 2.0
@@ -61,6 +58,27 @@ def _link(team: Team, memory: int) -> int:
 
 
 @qd.func
+def _normal(arrays: Arrays, block: int, item: int) -> Vec4:
+    x, y, z = [arrays.pair_normals[3 * block + axis][item] for axis in qd.static(range(3))]
+    return Vec4(x, y, z, 0.0)
+
+
+@qd.func
+def _shear_and_push(arrays: Arrays, block: int, item: int) -> Vec4:
+    row = block * Pair.SIZE
+    return Vec4([arrays.pairs[row + column][item] for column in qd.static(range(Pair.SIZE))])
+
+
+@qd.func
+def _write(arrays: Arrays, pair: int, corners: Corners, normal: Vec4, shear_and_push: Vec4) -> None:
+    arrays.pair_corners[pair] = corners
+    for axis in qd.static(range(3)):
+        arrays.pair_normals[3 * block_of(pair) + axis][item_of(pair)] = normal[axis]
+    for column in qd.static(range(Pair.SIZE)):
+        arrays.pairs[block_of(pair) * Pair.SIZE + column][item_of(pair)] = shear_and_push[column]
+
+
+@qd.func
 def drop_moved_pairs(arrays: Arrays, team: Team, kind: int) -> None:
     """Take the pairs with a vertex on a new path off their list, remembering those that touch."""
     for turn in range(turns(_bucket_count(team), team.lane)):
@@ -83,9 +101,9 @@ def drop_moved_pairs(arrays: Arrays, team: Team, kind: int) -> None:
             )
         dropped = listed & (moved > 0.0)
         claim(arrays.counts, counter(team, Count.DROPPED), qd.math.popcnt(true_items(dropped)))
-        normal = load(arrays.pairs, block * Pair.SIZE + Pair.NORMAL)
+        normal = load(arrays.pair_normals, 3 * block)
         _remember(arrays, team, block, true_items(dropped & (dot(normal, normal) > 0.5)))
-        arrays.pairs[block * Pair.SIZE + Pair.NORMAL] = qd.select(dropped, _DROPPED, normal.x)
+        arrays.pair_normals[3 * block] = qd.select(dropped, _DROPPED, normal.x)
     barrier()
     kept = pairs - count(arrays, team, Count.DROPPED)
     _fill_holes(arrays, team, first_pair(team, kind), kept, pairs)
@@ -105,12 +123,9 @@ def _remember(arrays: Arrays, team: Team, block: int, items: int) -> None:
         item = highest_bit(items)
         items = items ^ 1 << item
         corners = arrays.pair_corners[block * WIDTH + item]
-        values = [
-            arrays.pairs[block * Pair.SIZE + column][item] for column in qd.static(range(Pair.SIZE))
-        ]
         arrays.memory_corners[memory] = corners
-        arrays.memories[2 * memory] = Vec4(values[0], values[1], values[2], 0.0)
-        arrays.memories[2 * memory + 1] = Vec4(values[3], values[4], values[5], values[6])
+        arrays.memories[2 * memory] = _normal(arrays, block, item)
+        arrays.memories[2 * memory + 1] = _shear_and_push(arrays, block, item)
         earlier = exchange(arrays.memory_links, _bucket(team, corners), memory)
         arrays.memory_links[_link(team, memory)] = earlier
         memory += 1
@@ -122,7 +137,7 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
     holes = LOADED_PER_VERTEX * team.base  # The loaded list is not in use during a search.
     for turn in range(turns(blocks(kept), team.lane)):
         block = turn * LANES + team.lane
-        dropped = arrays.pairs[(first + block) * Pair.SIZE + Pair.NORMAL] == _DROPPED
+        dropped = arrays.pair_normals[3 * (first + block)] == _DROPPED
         items = true_items(dropped & (item_numbers() < float(kept - block * WIDTH)))
         while items != 0:
             hole = claim(arrays.counts, counter(team, Count.HOLES), 1)
@@ -131,17 +146,16 @@ def _fill_holes(arrays: Arrays, team: Team, first: int, kept: int, pairs: int) -
     barrier()
     for turn in range(turns(blocks(pairs) - block_of(kept), team.lane)):
         block = block_of(kept) + turn * LANES + team.lane
-        slots, row = item_numbers() + float(block * WIDTH), (first + block) * Pair.SIZE
+        slots = item_numbers() + float(block * WIDTH)
         beyond = (slots >= float(kept)) & (slots < float(pairs))
-        items = true_items(beyond & (arrays.pairs[row + Pair.NORMAL] != _DROPPED))
+        items = true_items(beyond & (arrays.pair_normals[3 * (first + block)] != _DROPPED))
         while items != 0:
             item = highest_bit(items)
             items = items ^ 1 << item
             hole = arrays.loaded_pair[holes + claim(arrays.counts, counter(team, Count.FILLED), 1)]
-            arrays.pair_corners[hole] = arrays.pair_corners[(first + block) * WIDTH + item]
-            for column in qd.static(range(Pair.SIZE)):
-                value = arrays.pairs[row + column][item]
-                arrays.pairs[block_of(hole) * Pair.SIZE + column][item_of(hole)] = value
+            corners = arrays.pair_corners[(first + block) * WIDTH + item]
+            normal = _normal(arrays, first + block, item)
+            _write(arrays, hole, corners, normal, _shear_and_push(arrays, first + block, item))
 
 
 @qd.func
@@ -159,9 +173,4 @@ def list_pair(
             normal, shear = arrays.memories[2 * memory], arrays.memories[2 * memory + 1]
             break
         memory = arrays.memory_links[_link(team, memory)]
-    block, item = first_pair(team, kind) + block_of(slot), item_of(slot)
-    arrays.pair_corners[block * WIDTH + item] = corners
-    for axis in qd.static(range(3)):
-        arrays.pairs[block * Pair.SIZE + Pair.NORMAL + axis][item] = normal[axis]
-        arrays.pairs[block * Pair.SIZE + Pair.SHEAR + axis][item] = shear[axis]
-    arrays.pairs[block * Pair.SIZE + Pair.PUSH][item] = shear[3]
+    _write(arrays, first_pair(team, kind) * WIDTH + slot, corners, normal, shear)

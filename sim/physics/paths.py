@@ -14,9 +14,7 @@ from sim.physics.arrays import (
 )
 from sim.physics.columns import Count, Fault, Setting, Vertex
 from sim.physics.lanes import LANES, Vec3, Wide, greatest_item, item_sum, larger
-from sim.physics.points import (
-    store_points,
-)
+from sim.physics.points import store_points
 from sim.physics.vectors import add_scaled, choose, dot, load, spread, store, sub
 
 _STRAY = 0.3

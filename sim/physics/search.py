@@ -1,20 +1,8 @@
-"""Lists the pairs of elements that may touch soon, and counts those that cross.
-
-The search narrows from groups to elements through queues. An entry is one thing, the first of
-several others, and a bit mask of those that it overlaps. Each queue is worked off in one loop
-without branches, since a CPU would mispredict the end of nearly every loop over a single mask.
-"""
+"""Lists the pairs of elements that may touch soon, and counts those that cross."""
 
 import quadrants as qd
 
-from sim.physics.arrays import (
-    ELEMENTS_PER_VERTEX,
-    QUEUE,
-    QUEUES,
-    Arrays,
-    Team,
-    count,
-)
+from sim.physics.arrays import ELEMENTS_PER_VERTEX, QUEUE, Arrays, Team, count
 from sim.physics.boxes import (
     CHUNKS,
     box_row,
@@ -30,13 +18,7 @@ from sim.physics.boxes import (
     run_row,
 )
 from sim.physics.candidates import count_crossing, list_if_near
-from sim.physics.columns import (
-    BODY_EDGES,
-    BODY_POINTS,
-    GROUP,
-    Box,
-    Count,
-)
+from sim.physics.columns import BODY_EDGES, BODY_POINTS, GROUP, Box, Count
 from sim.physics.lanes import (
     LANES,
     WIDTH,
@@ -45,22 +27,28 @@ from sim.physics.lanes import (
     barrier,
     block_of,
     blocks,
-    bounded,
     highest_bit,
     item_numbers,
     item_of,
-    kernel_struct,
     true_items,
     turns,
 )
 from sim.physics.pair_lists import drop_moved_pairs
-from sim.physics.proximity import (
-    EDGE_EDGE,
-    EDGE_TRIANGLE,
-    POINT_TRIANGLE,
+from sim.physics.proximity import EDGE_EDGE, EDGE_TRIANGLE, POINT_TRIANGLE
+from sim.physics.queues import (
+    ELEMENT_QUEUE,
+    GROUP_QUEUE,
+    MEMBER_QUEUE,
+    PAIR_QUEUE,
+    append,
+    drop_empty,
+    first_cursor,
+    neighbours_slot,
+    next_cursor,
+    queue_start,
+    read_cursor,
 )
 
-_GROUPS, _MEMBERS, _ELEMENTS, _PAIRS = range(QUEUES)
 _FULL = GROUP * WIDTH
 
 
@@ -80,55 +68,6 @@ def find_crossings(arrays: Arrays, team: Team) -> None:
     fit_boxes(arrays, team)
     barrier()
     _traverse(arrays, team, EDGE_TRIANGLE)
-
-
-@kernel_struct
-class Cursor:
-    """An entry of a queue, and what is left of its mask."""
-
-    slot: qd.i32
-    bits: qd.i32
-
-
-@qd.func
-def _queue(team: Team, which: int) -> int:
-    return bounded(((team.env * LANES + team.lane) * QUEUES + which) * QUEUE)
-
-
-@qd.func
-def _start(arrays: Arrays, team: Team, which: int) -> Cursor:
-    return Cursor(_queue(team, which), arrays.queues[_queue(team, which)][2])
-
-
-@qd.func
-def _read(arrays: Arrays, at: Cursor) -> list:
-    """The entry's one thing, and the next of the others."""
-    return [arrays.queues[at.slot][0], arrays.queues[at.slot][1] + highest_bit(at.bits)]
-
-
-@qd.func
-def _next(arrays: Arrays, at: Cursor) -> Cursor:
-    rest = at.bits ^ 1 << highest_bit(at.bits)
-    spent = (rest - 1) >> 31  # All ones or all zeros: LLVM would make a branch of a comparison.
-    return Cursor(at.slot - spent, rest | (arrays.queues[at.slot + 1][2] & spent))
-
-
-@qd.func
-def _append(arrays: Arrays, end: int, one: int, first: int, mask: int) -> int:
-    """Add an entry to a queue, and return the queue's new `end`."""
-    arrays.queues[end] = Corners(one, first, mask, end)
-    return end + 1
-
-
-@qd.func
-def _drop_empty(arrays: Arrays, team: Team, which: int, end: int) -> int:
-    """Close up the entries that have a mask. In `_append`, every load would wait for the mask."""
-    kept = _queue(team, which)
-    for slot in range(_queue(team, which), end):
-        entry = arrays.queues[slot]
-        arrays.queues[kept] = entry
-        kept -= -entry[2] >> 31
-    return kept
 
 
 @qd.func
@@ -167,7 +106,7 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.Template) -> None:
                 runs = runs ^ 1 << highest_bit(runs)
                 near = overlapping(arrays.group_boxes, group_row(team, start), Box.CORNERS, box)
                 near = near & _bits_between(first_other - start, end_other - start)
-                queued = _queue(team, _GROUPS)
+                queued = queue_start(team, GROUP_QUEUE)
                 while near != 0:
                     other = start + highest_bit(near)
                     near = near ^ 1 << highest_bit(near)
@@ -175,34 +114,34 @@ def _traverse(arrays: Arrays, team: Team, kind: qd.Template) -> None:
                     mask = true_items(overlap(groups, other_box))
                     if qd.static(kind == EDGE_EDGE):
                         mask = mask & _bits_between(other - own, WIDTH)
-                    queued = _append(arrays, queued, other, own, mask)
-                queued = _find_members(arrays, team, _drop_empty(arrays, team, _GROUPS, queued))
+                    queued = append(arrays, queued, other, own, mask)
+                queued = _find_members(arrays, team, drop_empty(arrays, team, GROUP_QUEUE, queued))
                 waiting = _find_elements(arrays, team, kind, queued, waiting)
     if qd.static(kind != EDGE_TRIANGLE and WIDTH > 1):
-        list_if_near(arrays, team, kind, _queue(team, _PAIRS), waiting)
+        list_if_near(arrays, team, kind, queue_start(team, PAIR_QUEUE), waiting)
 
 
 @qd.func
 def _find_members(arrays: Arrays, team: Team, end: int) -> int:
     """For each two queued groups, queue the members of one that overlap the other's box."""
-    at, queued = _start(arrays, team, _GROUPS), _queue(team, _MEMBERS)
+    at, queued = first_cursor(arrays, team, GROUP_QUEUE), queue_start(team, MEMBER_QUEUE)
     while at.slot < end:
-        other, group = _read(arrays, at)
-        at = _next(arrays, at)
+        other, group = read_cursor(arrays, at)
+        at = next_cursor(arrays, at)
         box = one_box(arrays.group_boxes, group_row(team, other), item_of(other))
         members = overlapping(arrays.boxes, box_row(team, group * GROUP), Box.SIZE, box)
-        queued = _append(arrays, queued, other, group * GROUP, members)
-    return _drop_empty(arrays, team, _MEMBERS, queued)
+        queued = append(arrays, queued, other, group * GROUP, members)
+    return drop_empty(arrays, team, MEMBER_QUEUE, queued)
 
 
 @qd.func
 def _find_elements(arrays: Arrays, team: Team, kind: qd.Template, end: int, waiting: int) -> int:
-    """Pair each queued member with its neighbours in the other group. Returns `waiting` anew."""
+    """Test the queued members against the other group's elements. Returns `waiting` anew."""
     corners = qd.static(1 if kind == POINT_TRIANGLE else 2)
     others = qd.static(2 if kind == EDGE_EDGE else 3)
-    slot, room = _queue(team, _MEMBERS), _queue(team, _ELEMENTS) + _FULL
+    slot, room = queue_start(team, MEMBER_QUEUE), queue_start(team, ELEMENT_QUEUE) + _FULL
     while slot < end:
-        queued = _queue(team, _ELEMENTS)
+        queued = queue_start(team, ELEMENT_QUEUE)
         while (slot < end) & (queued + CHUNKS <= room):
             other, own, members = [arrays.queues[slot][at] for at in qd.static(range(3))]
             slot += 1
@@ -214,31 +153,24 @@ def _find_elements(arrays: Arrays, team: Team, kind: qd.Template, end: int, wait
                 if qd.static(kind == EDGE_EDGE):
                     later = WideInt([-2 << chunk + item for item in qd.static(range(WIDTH))])
                     found = found & (later | -int(own != other * GROUP))
-                arrays.neighbours[_neighbours_of(team, queued)] = found
-                queued = _append(arrays, queued, own, first, true_items(found != 0))
-        queued = _drop_empty(arrays, team, _ELEMENTS, queued)
+                arrays.neighbours[neighbours_slot(team, queued)] = found
+                queued = append(arrays, queued, own, first, true_items(found != 0))
+        queued = drop_empty(arrays, team, ELEMENT_QUEUE, queued)
         waiting = _test_pairs(arrays, team, kind, queued, waiting)
     return waiting
 
 
 @qd.func
-def _neighbours_of(team: Team, slot: int) -> int:
-    """Where the masks are kept that belong to the entry appended at a `slot` of `_ELEMENTS`."""
-    return (team.env * LANES + team.lane) * QUEUE + slot - _queue(team, _ELEMENTS)
-
-
-@qd.func
 def _test_pairs(arrays: Arrays, team: Team, kind: qd.Template, end: int, waiting: int) -> int:
     """Test the queued elements' pairs, and return how many are `waiting` to fill a wide value."""
-    elements, pairs = team.base * ELEMENTS_PER_VERTEX, _queue(team, _PAIRS)
-    at = _start(arrays, team, _ELEMENTS)
+    elements, pairs = team.base * ELEMENTS_PER_VERTEX, queue_start(team, PAIR_QUEUE)
+    at = first_cursor(arrays, team, ELEMENT_QUEUE)
     while at.slot < end:
         while (at.slot < end) & (waiting + GROUP <= QUEUE):
-            own, other = _read(arrays, at)
-            members = arrays.neighbours[_neighbours_of(team, arrays.queues[at.slot][3])][
-                item_of(other)
-            ]
-            at = _next(arrays, at)
+            own, other = read_cursor(arrays, at)
+            masks = neighbours_slot(team, arrays.queues[at.slot][3])
+            members = arrays.neighbours[masks][item_of(other)]
+            at = next_cursor(arrays, at)
             b = arrays.elements[elements + other]
             while members != 0:
                 a = arrays.elements[elements + own + highest_bit(members)]

@@ -20,6 +20,7 @@ from sim.physics.paths import check_paths, renew_paths
 from sim.physics.proximity import EDGE_EDGE, POINT_TRIANGLE
 from sim.physics.rigid import move_body
 from sim.physics.search import find_crossings, find_near_pairs
+from sim.physics.sleep import sleeps
 
 SLICES = 10
 _PERIODS_PER_TICK = 2
@@ -50,7 +51,9 @@ def run_slices(
         steps = count(arrays, team, Count.STEPS_PER_TICK)
         for step in range(first * steps // SLICES, end * steps // SLICES):
             if _healthy(arrays, team):
-                _step(arrays, team, ticks * steps - step)
+                _move_hands_and_body(arrays, team, ticks * steps - step)
+                if not sleeps(arrays, team):
+                    _step_cloth(arrays, team, ticks * steps - step)
 
 
 @qd.func
@@ -63,18 +66,22 @@ def _healthy(arrays: Arrays, team: Team) -> bool:
 
 
 @qd.func
-def _step(arrays: Arrays, team: Team, steps_left: int) -> None:
-    steps = count(arrays, team, Count.STEPS_PER_TICK)
-    period = (steps + _PERIODS_PER_TICK - 1) // _PERIODS_PER_TICK
-    left_in_tick = (steps_left - 1) % steps + 1
-    left_in_period = (left_in_tick - 1) % period + 1
-    remaining = left_in_period * setting(arrays, team, Setting.STEP)
+def _move_hands_and_body(arrays: Arrays, team: Team, steps_left: int) -> None:
     if team.lane == 0:
         move_hands(arrays, team, steps_left)
         if count(arrays, team, Count.BODY_POINTS) > 0:
             move_body(arrays, team, steps_left)
         arrays.counts[counter(team, Count.LOADED)] = 0
     barrier()
+
+
+@qd.func
+def _step_cloth(arrays: Arrays, team: Team, steps_left: int) -> None:
+    steps = count(arrays, team, Count.STEPS_PER_TICK)
+    period = (steps + _PERIODS_PER_TICK - 1) // _PERIODS_PER_TICK
+    left_in_tick = (steps_left - 1) % steps + 1
+    left_in_period = (left_in_tick - 1) % period + 1
+    remaining = left_in_period * setting(arrays, team, Setting.STEP)
     begin_step(arrays, team)
     check_paths(arrays, team, remaining, int(left_in_period == period or left_in_tick == steps))
     healthy = _healthy(arrays, team)

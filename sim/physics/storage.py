@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from assets.errors import InputError
-from sim.physics.arrays import CAPACITY_STEP, allocate, stretches
+from sim.physics.arrays import CAPACITY_STEP, allocate, most_envs, stretches
 from sim.physics.columns import BODY_POINTS, Count, Pair
 from sim.physics.lanes import WEAK_DRIVER, WIDTH
 from sim.physics.transfer import read_stretch, write_stretch
@@ -15,7 +15,8 @@ _KEPT = (
     *("body_points", "elements", "steps", "step_ids", "boxes"),
 )
 _WEAK_DRIVER_VERTICES = 200
-_INDEX_LIMIT = 2**31
+_PAIR_LISTS = {"pair_corners": WIDTH, "pair_normals": 3, "pairs": Pair.SIZE}
+"""The entries of each array for a block of pairs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +26,8 @@ class Snapshot:
     vertex_count: int
     parts: dict[str, np.ndarray]
     """The leading entries of its stretch of each array, by name."""
-    pairs: tuple[tuple[np.ndarray, np.ndarray], ...] = ()
-    """The corners and the rows of its near pairs of each kind."""
+    pairs: tuple[dict[str, np.ndarray], ...] = ()
+    """The same for the list of each kind of near pair."""
 
 
 class Storage:
@@ -48,13 +49,17 @@ class Storage:
 
     def save(self, env: int) -> Snapshot:
         parts = {name: self.read(name, env) for name in _KEPT}
-        room, rows = self._stretches["pair_corners"] // 2, self._stretches["pairs"] // 2
         pairs = []
         for kind in range(2):
-            listed = min(parts["counts"][Count.PAIRS + kind, 0], room)
-            corners = self.read("pair_corners", env, kind * room, listed)
+            listed = min(
+                parts["counts"][Count.PAIRS + kind, 0], self._stretches["pair_corners"] // 2
+            )
+            blocks = -(-listed // WIDTH)
             pairs.append(
-                (corners, self.read("pairs", env, kind * rows, -(-listed // WIDTH) * Pair.SIZE))
+                {
+                    name: self.read(name, env, kind * self._stretches[name] // 2, blocks * entries)
+                    for name, entries in _PAIR_LISTS.items()
+                }
             )
         return Snapshot(int(self.vertex_counts[env]), parts, tuple(pairs))
 
@@ -66,7 +71,7 @@ class Storage:
             stretch = self._stretches[name]
             write_stretch(getattr(self.arrays, name), env * stretch, values[:stretch])
         for kind, pair in enumerate(snapshot.pairs):
-            for name, values in zip(("pair_corners", "pairs"), pair, strict=True):
+            for name, values in pair.items():
                 first = (2 * env + kind) * self._stretches[name] // 2
                 write_stretch(getattr(self.arrays, name), first, values)
         self.vertex_counts[env] = snapshot.vertex_count
@@ -82,15 +87,14 @@ class Storage:
         if vertex_count + BODY_POINTS <= self.capacity:
             return
         capacity = -(-(vertex_count + BODY_POINTS) // CAPACITY_STEP) * CAPACITY_STEP
-        sizes = stretches(capacity)
-        most = _INDEX_LIMIT // (sizes["pairs"] * WIDTH)
+        most = most_envs(capacity)
         if self.num_envs > most:
             raise InputError(
                 f"At most {most:,} environments of {vertex_count:,} vertices fit in one batch, "
                 f"not {self.num_envs:,}. Use fewer, or longer edges."
             )
         saved = {env: self.save(env) for env in np.flatnonzero(self.vertex_counts).tolist()}
-        self.capacity, self._stretches = capacity, sizes
+        self.capacity, self._stretches = capacity, stretches(capacity)
         vars(self).pop("arrays", None)  # So that the old and the new never take room together.
         self.arrays = allocate(self.num_envs, capacity)
         for env, snapshot in saved.items():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,3 +40,11 @@ def test_a_curved_rest_shape_stays_as_it_is(simulate):
     simulator = simulate(World(mesh=mesh, positions=start, gravity=(0, 0, 0)))
     simulator.advance(0.5)
     assert abs(simulator.positions(0) - start).max() < 1e-4
+
+
+def test_a_mesh_keeps_nothing_of_the_fabric_that_it_was_last_loaded_with(simulate, falling_shirt):
+    world = falling_shirt()
+    simulator = simulate(replace(world, fabric=DENIM), world, falling_shirt())
+    simulator.advance(0.25)
+    assert np.array_equal(simulator.positions(1), simulator.positions(2))
+    assert not np.array_equal(simulator.positions(0), simulator.positions(1))
