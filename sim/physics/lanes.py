@@ -7,6 +7,7 @@ Quadrants compiles wide values to SIMD only inside `solver_compilation`. There, 
 `rsqrt`, casts, atomics and integer `min` of a whole vector are unsupported: do not use them.
 """
 
+import atexit
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from sim.device import start_device
 from sim.physics.driver_check import cuts_loops_short
 
 DEVICE = start_device()
+# Quadrants saves its kernels when it shuts down, which it may not do unasked after compiling ours.
+atexit.register(qd.reset)
 ON_CPU = DEVICE == "cpu"
 WIDTH = 16 if ON_CPU else 1
 WEAK_DRIVER = cuts_loops_short()
@@ -76,6 +79,14 @@ def barrier() -> None:
         qd.simt.grid.mem_fence()  # Their barrier orders shared memory only.
     if qd.static(not ON_CPU):
         qd.simt.block.sync()
+
+
+@qd.func
+def bounded(index: int) -> int:
+    """The same index, which LLVM now knows cannot overflow: what is added becomes an offset."""
+    if qd.static(ON_CPU):
+        index = int(qd.min(qd.u32(index), qd.u32(2**30 - 1)))
+    return index
 
 
 @qd.func
@@ -193,5 +204,6 @@ def true_items(condition: qd.Template) -> int:
 
 
 @qd.func
-def lowest_bit(mask: int) -> int:
-    return 31 - qd.math.clz(mask & -mask)
+def highest_bit(mask: int) -> int:
+    """On Zen 5, the instructions for the lowest bit wait for their target's previous value."""
+    return qd.math.clz(mask) ^ 31
