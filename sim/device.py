@@ -1,5 +1,6 @@
 """Starts Quadrants on the one device that a process computes on."""
 
+import atexit
 import os
 from contextlib import redirect_stdout
 from typing import Any, Literal, get_args
@@ -68,6 +69,7 @@ def _start_quadrants(name: str, threads: int) -> str:
             # Environments differ in cost, so threads take them one at a time.
             cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
         )
+    atexit.register(qd.reset)  # Compiled kernels reach the disk cache only when the runtime ends.
     return name
 
 

@@ -9,6 +9,7 @@ from assets.errors import InputError
 from sim.device import DeviceName, start_device
 from sim.scene_config import SceneConfig
 from sim.task.insert_env import InsertEnv, InsertVectorEnv
+from sim.task.pick_up import Detector
 from sim.wardrobe import Wardrobe
 
 if TYPE_CHECKING:
@@ -38,10 +39,12 @@ def make_insert_env(
     render_mode: str | None = None,
     device: DeviceName = "auto",
     threads: int | None = None,
+    keypoints: Detector | None = None,
     **scene: Any,
 ) -> InsertEnv:
     """Other keywords are fields of `SceneConfig`."""
-    return InsertEnv(make_workcell(1, _wardrobe(scene), device, threads), render_mode=render_mode)
+    cell = make_workcell(1, _wardrobe(scene), device, threads)
+    return InsertEnv(cell, cell.config.rules(keypoints), render_mode=render_mode)
 
 
 def make_insert_vector_env(
@@ -52,11 +55,14 @@ def make_insert_vector_env(
     as_torch: bool = False,
     device: DeviceName = "auto",
     threads: int | None = None,
+    keypoints: Detector | None = None,
     **scene: Any,
 ) -> InsertVectorEnv:
     """Other keywords are fields of `SceneConfig`."""
+    cell = make_workcell(num_envs, _wardrobe(scene), device, threads)
     return InsertVectorEnv(
-        make_workcell(num_envs, _wardrobe(scene), device, threads),
+        cell,
+        cell.config.rules(keypoints),
         render_mode=render_mode,
         autoreset_mode=autoreset_mode,
         as_torch=as_torch,

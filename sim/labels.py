@@ -5,6 +5,7 @@ import numpy as np
 from assets.crossings import count_segment_crossings
 from assets.garment import Garment
 from assets.hanger import Hanger
+from sim.task.hanger_poses import capsule_axes, to_world
 
 COVERED = (0.95, 0.90)
 """Share of the rays from the left and from the right tip that must hit the garment."""
@@ -18,10 +19,6 @@ _CLEAR_OF_TABLE = 0.02
 def keypoints(hanger: Hanger, X_world_hanger: np.ndarray) -> np.ndarray:
     """The left tip, the right tip and the top of the hook in the world [m], (3, 3)."""
     return to_world(np.vstack([hanger.tips, hanger.hook_top]), X_world_hanger)
-
-
-def to_world(points: np.ndarray, X_world_hanger: np.ndarray) -> np.ndarray:
-    return points @ X_world_hanger[:3, :3].T + X_world_hanger[:3, 3]
 
 
 def hanging_height(garment: Garment) -> float:
@@ -45,6 +42,6 @@ def is_hung(
     neck = positions[garment.neck]
     rim = np.arange(len(neck))
     lid = np.column_stack([rim, np.roll(rim, 1), np.full(len(neck), len(neck))])
-    axes = to_world(hanger.capsules[:, :6].reshape(-1, 2, 3), X_world_hanger)
+    axes = capsule_axes(hanger, X_world_hanger)
     through_neck = count_segment_crossings(np.vstack([neck, neck.mean(axis=0)]), lid, axes) > 0
     return through_neck and bool(positions[:, 2].min() > _CLEAR_OF_TABLE)

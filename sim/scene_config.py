@@ -1,18 +1,27 @@
 """The settings that the envs and `sim.generate` share."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
 from assets.errors import InputError
 from assets.fabric import Fabric
+from sim.task.episodes import Rules
+from sim.task.pick_up import Detector
+from sim.task.primitives import PrimitivesName
 
 Split = Literal["all", "train", "test"]
 Start = Literal["paper", "wide"]
 
-_CHOICES = {"split": Split, "hanger_split": Split, "start": Start}
+USER_START_CACHE = (
+    Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "clotheshorse" / "starts"
+)
+
+_CHOICES = {"split": Split, "hanger_split": Split, "start": Start, "primitives": PrimitivesName}
 _LIMITS = {
     "garments": (1, 1e6, ""),
+    "retries": (0, 10, ""),
     "density": (0.02, 2.5, " kg/m^2 (200 g/m^2 is 0.2)"),
     "stretch_stiffness": (10.0, 2e4, " N/m (Young's modulus times thickness)"),
     "bending_stiffness": (1e-7, 2e-3, " N m (0.1 gf cm^2/cm is about 1e-5)"),
@@ -37,6 +46,10 @@ class SceneConfig:
     Default: train, or all for a wide start."""
     hanger: Path | None = None
     """Your own hanger mesh, which is used instead."""
+    primitives: PrimitivesName = "improved"
+    """Ours, or RoboHanger's as published."""
+    retries: int = 0
+    """How often in an episode a primitive is tried again when its tip is still in view."""
     density: float | None = None
     """The fabric's mass per area [kg/m^2]. By default each episode draws it, and the next two."""
     stretch_stiffness: float | None = None
@@ -65,6 +78,16 @@ class SceneConfig:
                 raise InputError(
                     f"No {name} {value!r}. Choose from: {', '.join(get_args(choices))}."
                 )
+
+    def rules(self, keypoints: Detector | None = None) -> Rules:
+        """On RoboHanger's start its own primitives do not look for the collar, as published."""
+        as_published = self.primitives == self.start == "paper"
+        return Rules(
+            primitives=self.primitives,
+            follow_collar=not as_published,
+            retries=self.retries,
+            keypoints=keypoints,
+        )
 
     def fabric(self, drawn: Fabric) -> Fabric:
         """`drawn`, with the values that are set here."""

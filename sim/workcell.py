@@ -9,25 +9,29 @@ import quadrants as qd
 from assets.errors import InputError
 from assets.hanger import Hanger
 from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
+from sim.lying_hanger import HeldHanger, lying_pose, take
 from sim.physics.columns import Fault
 from sim.physics.lanes import DEVICE
 from sim.physics.simulator import Simulator
 from sim.physics.stepping import SOURCE
+from sim.physics.timing import TICK
 from sim.physics.world import Body, World
 from sim.sensors.layers import layers
-from sim.sensors.pictures import render_colour
+from sim.sensors.pictures import render_colour, render_depth
 from sim.sensors.rays import coverage
-from sim.sensors.reprojection import observe
+from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
 from sim.start_cache import StartCache
 from sim.starts import AIR_DRAG, laid_out, start_key, trail_onto_table
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
-from sim.task.primitives import hanging_poses
-from sim.task.workcell import Hand, Move, Verdict
+from sim.task.hanger_grasp import hanger_points
+from sim.task.hanger_poses import hanging_poses
+from sim.task.workcell import HANGER_HOME, Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
 
-_HANGER_HOME = np.array([[1, 0, 0, 0.6], [0, 1, 0, 0.7], [0, 0, 1, 0.3], [0, 0, 0, 1]])
+FRAME_SECONDS = 0.15
+
 _HANDS_HOME = np.array([[-0.5, 0.3, 0.3], [0.5, 0.3, 0.3]])
 
 
@@ -44,12 +48,21 @@ class SimulatedWorkcell:
         """How many resets have found their start state settled already."""
         self.after_primitive: Callable[[np.ndarray], None] | None = None
         """Called with the envs whose primitive has ended, before they are judged."""
+        self.watch: Callable[[np.ndarray], None] | None = None
+        """Called every `FRAME_SECONDS` of a move, with its envs. That changes no result."""
         self._starts = StartCache(self.config.start_cache, in_memory=2 * num_envs)
-        self._moves = np.zeros(num_envs, int)
+        self._held: dict[int, HeldHanger] = {}
+        self._moves, self._ticks = np.zeros((2, num_envs), int)
         self._start_faults = np.full(num_envs, "", object)
         self._scene: Scene | None = None
 
-    def reset(self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any]) -> None:
+    def reset(
+        self,
+        envs: np.ndarray,
+        seeds: np.ndarray,
+        options: Mapping[str, Any],
+        hanger_lies: bool = False,
+    ) -> None:
         """`options["garment"]` numbers the garment: one for all, or one for each of `num_envs`."""
         if unknown := set(options) - {"garment"}:
             raise InputError(
@@ -68,19 +81,38 @@ class SimulatedWorkcell:
         for env, state in self._start_states(setups).items():
             setup = setups[env]
             positions, velocities = laid_out(state, setup)
+            pose = HANGER_HOME
+            if hanger_lies:
+                pose = lying_pose(setup.hanger, positions, np.random.default_rng([setup.seed, 4]))
+            self._held[env] = HeldHanger(setup.hanger, np.eye(4))
             world = World(
                 mesh=setup.mesh,
                 positions=positions,
                 velocities=velocities,
                 fabric=setup.fabric,
                 friction=setup.friction,
-                body=Body(capsules=setup.hanger.capsules, X_world_body=_HANGER_HOME),
+                body=Body(capsules=setup.hanger.capsules, X_world_body=pose),
                 hands=_HANDS_HOME,
                 time_step_scale=self.config.time_step_scale,
             )
             self.simulator.load(env, world)
-        self._moves[envs] = 0
+        self._moves[envs] = self._ticks[envs] = 0
         self._show(envs)
+
+    def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        clouds = []
+        cameras, poses = self._head_cameras(envs), self.simulator.body_poses()
+        for row in range(len(envs)):  # One at a time, as a batch of whole pictures is large.
+            one = slice(row, row + 1)
+            images = render_depth(self._current_scene(), envs[one], poses, cameras[one])
+            clouds += hanger_points(images.depth, images.labels, cameras[one])
+        return clouds, cameras.X_world_camera[:, :3, 3]
+
+    def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
+        held = take(self.setups[env].hanger, self.simulator.body_poses()[env], keypoints)
+        if held is not None:
+            self._held[env] = held
+        return held is not None
 
     def move(self, envs: np.ndarray, move: Move) -> None:
         if not len(envs):
@@ -90,39 +122,35 @@ class SimulatedWorkcell:
         if move.position is not None:
             hands[:, move.hand] = move.position
         self._moves[envs] += 1
+        pose = move.X_world_hanger
+        self.simulator.watch = None if self.watch is None else (1, self._tick)
         self.simulator.advance(
             move.seconds,
             envs,
             hands=hands,
             grasp=grasp,
-            X_world_body=move.X_world_hanger,
+            X_world_body=None if pose is None else pose @ self._grasp_errors(envs),
             air_drag=AIR_DRAG,
         )
+        self.simulator.watch = None
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
-        envs = np.arange(self.num_envs)
-        setups = [self.setups.get(env) for env in envs.tolist()]
-        noise = [
-            np.random.default_rng([setup.seed if setup else 0, 2, moves])
-            for setup, moves in zip(setups, self._moves, strict=True)
-        ]
-        view = observe(
-            self._current_scene(),
-            envs,
-            self.simulator.body_poses(),
-            CameraNoise().apply(head_camera(), noise),
-            as_torch,
-            np.array([setup.collar if setup else NOMINAL for setup in setups]),
-        )
+        view = self._look(np.arange(self.num_envs), as_torch)
         if as_torch:
             return view.heights, view.masks
         return view.heights.to_numpy(), view.masks.to_numpy()
 
+    def masks(self, envs: np.ndarray) -> np.ndarray:
+        return self._look(envs).masks.to_numpy()
+
+    def hand_forces(self, envs: np.ndarray) -> np.ndarray:
+        return self.simulator.hand_forces(envs)
+
     def hanger(self, env: int) -> Hanger:
-        return self.setups[env].hanger
+        return self._held[env].model
 
     def hanger_poses(self, envs: np.ndarray) -> np.ndarray:
-        return self.simulator.body_poses()[envs]
+        return self.simulator.body_poses()[envs] @ np.linalg.inv(self._grasp_errors(envs))
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         return (
@@ -153,6 +181,28 @@ class SimulatedWorkcell:
             self._current_scene(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
 
+    def _tick(self, envs: np.ndarray) -> None:
+        self._ticks[envs] += 1
+        due = envs[self._ticks[envs] % round(FRAME_SECONDS / TICK) == 1]
+        if len(due) and self.watch is not None:
+            self.watch(due)
+
+    def _grasp_errors(self, envs: np.ndarray) -> np.ndarray:
+        return np.array([self._held[env].X_model_hanger for env in envs]).reshape(-1, 4, 4)
+
+    def _head_cameras(self, envs: np.ndarray) -> Camera:
+        seeds = [self.setups[env].seed if env in self.setups else 0 for env in envs]
+        noise = [
+            np.random.default_rng([seed, 2, moves])
+            for seed, moves in zip(seeds, self._moves[envs], strict=True)
+        ]
+        return CameraNoise().apply(head_camera(), noise)
+
+    def _look(self, envs: np.ndarray, as_torch: bool = False) -> TopDownImages:
+        collars = [self.setups[env].collar if env in self.setups else NOMINAL for env in envs]
+        poses, cameras = self.simulator.body_poses(), self._head_cameras(envs)
+        return observe(self._current_scene(), envs, poses, cameras, as_torch, np.array(collars))
+
     def _start_states(self, setups: dict[int, Setup]) -> dict[int, np.ndarray]:
         """Each env's positions and velocities (2, V, 3). Envs with one setup settle it once."""
         keys = {env: start_key(setup, self.config.time_step_scale) for env, setup in setups.items()}
@@ -180,27 +230,28 @@ class SimulatedWorkcell:
         return {env: states[key] for env, key in keys.items()}
 
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
-        poses = hanging_poses(
-            len(envs), np.array([hanging_height(self.setups[env].garment) for env in envs])
-        )
+        heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
+        poses = hanging_poses(len(envs), heights)
         for seconds in (1.0, HANGING_SECONDS):
             self.move(envs, Move(seconds=seconds, hand=Hand.RIGHT, X_world_hanger=poses))
         return [
             is_hung(
                 self.setups[env].garment,
                 self.simulator.positions(env),
-                self.hanger(env),
+                self.setups[env].hanger,
                 pose,
                 covered,
             )
-            for env, pose, covered in zip(envs, poses, self.coverage(envs), strict=True)
+            for env, pose, covered in zip(
+                envs, self.simulator.body_poses()[envs], self.coverage(envs), strict=True
+            )
         ]
 
     def coverage(self, envs: np.ndarray) -> np.ndarray:
         """Privileged: the share of rays that hit cloth from each tip and from the hook, (n, 3)."""
         points = [
-            keypoints(self.hanger(env), pose)
-            for env, pose in zip(envs, self.hanger_poses(envs), strict=True)
+            keypoints(self.setups[env].hanger, pose)
+            for env, pose in zip(envs, self.simulator.body_poses()[envs], strict=True)
         ]
         return coverage(self._current_scene(), envs, np.array(points))
 
@@ -220,7 +271,7 @@ class SimulatedWorkcell:
             envs = np.array(list(self.setups))
         for env in envs:
             self._scene.set_garment(env, self.setups[env].garment.faces)
-            self._scene.set_hanger(env, self.hanger(env))
+            self._scene.set_hanger(env, self.setups[env].hanger)
 
     def _current_scene(self) -> Scene:
         if self._scene is None:

@@ -1,7 +1,7 @@
 """Settings of keypoint training. Importing them is quick, as --help needs."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 
 from assets.errors import InputError
@@ -40,16 +40,6 @@ class KeypointsConfig:
                 raise InputError(f"{name} must be at least {low}, got {value}.")
         if not 0.0 < self.learning_rate < math.inf:
             raise InputError(f"learning_rate must be above 0 and finite, got {self.learning_rate}.")
-
-    @property
-    def command(self) -> str:
-        """The command line that repeats this run, in any folder."""
-        flags = [
-            f"--{field.name.replace('_', '-')} {value}"
-            for field in fields(self)
-            if field.name != "out" and (value := getattr(self, field.name)) != field.default
-        ]
-        return " ".join(["python -m learning.train keypoints", *flags])
 
     def split(self) -> tuple[range, range, range]:
         """Indices of the training, validation and test hangers."""

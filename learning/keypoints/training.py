@@ -12,6 +12,7 @@ from assets.hanger import Hanger
 from assets.procedural.hangers import make_hanger
 from assets.procedural.varied_hangers import make_varied_hanger
 from learning.checkpoints import half_precision, save_checkpoint
+from learning.command_line import command_line
 from learning.keypoints.config import KeypointsConfig
 from learning.keypoints.detector import CHECKPOINT_KIND, CHECKPOINT_NAME, KeypointDetector
 from learning.keypoints.evaluation import Detections
@@ -82,7 +83,7 @@ def _train(
         trainer.log("validation error in mm/99th percentile", 1e3 * np.quantile(errors, 0.99))
         if error < notes.get("best", {}).get("validation_error", math.inf):
             notes["best"] = {"step": until, "validation_error": error}
-            facts = {"command": config.command, **notes["best"]}
+            facts = {"command": command_line("learning.train keypoints", config), **notes["best"]}
             save_checkpoint(best, CHECKPOINT_KIND, half_precision(network), facts)
         notes["validated"] = until
         trainer.save()

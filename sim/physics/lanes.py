@@ -7,7 +7,6 @@ Quadrants compiles wide values to SIMD only inside `solver_compilation`. There, 
 `rsqrt`, casts, atomics and integer `min` of a whole vector are unsupported: do not use them.
 """
 
-import atexit
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +18,6 @@ from sim.device import start_device
 from sim.physics.driver_check import cuts_loops_short
 
 DEVICE = start_device()
-# Quadrants saves its kernels when it shuts down, which it may not do unasked after compiling ours.
-atexit.register(qd.reset)
 ON_CPU = DEVICE == "cpu"
 WIDTH = 16 if ON_CPU else 1
 WEAK_DRIVER = cuts_loops_short()

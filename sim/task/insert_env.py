@@ -10,15 +10,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from assets.errors import InputError
-from sim.task.actions import action_to_points
-from sim.task.primitives import drag_and_rotate, press_and_lift
+from sim.task.episodes import DEFAULT_RULES, Episodes, Rules
 from sim.task.top_down import EYE, MASKS, SIZE
-from sim.task.workcell import Hand, Workcell
+from sim.task.workcell import Workcell
 
 type Observation = dict[str, Any]
 type Info = dict[str, Any]
 
-COLLISION = "the hand would hit the hanger"
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": 1}
 
 
@@ -28,6 +26,7 @@ class InsertVectorEnv(VectorEnv):
     def __init__(
         self,
         workcell: Workcell,
+        rules: Rules = DEFAULT_RULES,
         *,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
@@ -47,13 +46,13 @@ class InsertVectorEnv(VectorEnv):
             height=spaces.Box(-EYE[2], EYE[2], (SIZE, SIZE), np.float32),
             masks=spaces.Box(0, 1, (len(MASKS), SIZE, SIZE), np.uint8),
             stage=spaces.Discrete(2),
+            collar=spaces.Box(-np.pi, np.pi, (3,), np.float32),
         )
         self.single_action_space = spaces.Box(-1.0, 1.0, (4,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._generators = [np.random.default_rng() for _ in range(self.num_envs)]
-        self._stages = np.zeros(self.num_envs, np.int64)
-        self._ended = np.ones(self.num_envs, bool)
+        self._episodes = Episodes(workcell, rules)
         self._started = False
 
     def reset(
@@ -91,12 +90,9 @@ class InsertVectorEnv(VectorEnv):
             raise InputError(
                 f"Actions must be from -1 to 1, of shape ({self.num_envs}, 4): got {actions}."
             )
-        running, stages = ~self._ended, self._stages.copy()
-        inserted, info = self._run_primitives(running, action_to_points(actions, stages))
-        rewards = inserted.astype(float) - info["fault"]
-        terminated = running & (~inserted | (stages == 1))
-        self._ended |= terminated
-        self._stages[running] = 1
+        running = self._episodes.running.copy()
+        rewards, info = self._episodes.advance(actions)
+        terminated = running & ~self._episodes.running
         info |= {f"_{key}": running.copy() for key in info}
 
         mode = self.metadata["autoreset_mode"]
@@ -119,40 +115,17 @@ class InsertVectorEnv(VectorEnv):
             return None
         return tuple(self.workcell.picture(np.arange(self.num_envs)))
 
-    def _run_primitives(self, running: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, Info]:
-        inserted, hung = np.zeros((2, self.num_envs), bool)
-        causes, coverage = np.full(self.num_envs, "", object), np.zeros(self.num_envs)
-        for tip, primitive in ((Hand.LEFT, press_and_lift), (Hand.RIGHT, drag_and_rotate)):
-            envs = np.flatnonzero(running & (self._stages == tip))
-            if len(envs):
-                blocked = primitive(self.workcell, envs, points[envs])
-                causes[envs[blocked]] = COLLISION
-                envs = envs[~blocked]
-            if len(envs):
-                verdict = self.workcell.judge(envs, tip)
-                causes[envs], coverage[envs] = verdict.faults, verdict.coverage
-                inserted[envs], hung[envs] = verdict.inserted, verdict.hung
-        fault, second = causes != "", running & (self._stages == 1)
-        inserted &= ~fault
-        return inserted, {
-            "s1": second | inserted,
-            "success": second & inserted,
-            "hung": hung & inserted,
-            "fault": fault,
-            "fault_cause": causes,
-            "coverage": coverage,
-        }
-
     def _start(self, envs: np.ndarray, options: dict[str, Any]) -> None:
         if len(envs):
             seeds = np.array([self._generators[env].integers(2**63) for env in envs])
-            self.workcell.reset(envs, seeds, options)
-            self._stages[envs], self._ended[envs] = 0, False
+            self._episodes.start(envs, seeds, options)
 
     def _observe(self) -> Observation:
         height, masks = self.workcell.observe(self._as_torch)
-        stage = height.new_tensor(self._stages).long() if self._as_torch else self._stages.copy()
-        return {"height": height, "masks": masks, "stage": stage}
+        stage, collar = self._episodes.stages.copy(), self._episodes.collars.copy()
+        if self._as_torch:
+            stage, collar = height.new_tensor(stage).long(), height.new_tensor(collar)
+        return {"height": height, "masks": masks, "stage": stage, "collar": collar}
 
 
 class InsertEnv(gym.Env):
@@ -160,10 +133,12 @@ class InsertEnv(gym.Env):
 
     metadata: ClassVar = _METADATA  # type: ignore[misc]
 
-    def __init__(self, workcell: Workcell, *, render_mode: str | None = None) -> None:
+    def __init__(
+        self, workcell: Workcell, rules: Rules = DEFAULT_RULES, *, render_mode: str | None = None
+    ) -> None:
         self.workcell, self.render_mode = workcell, render_mode
         self._batch = InsertVectorEnv(
-            workcell, render_mode=render_mode, autoreset_mode=AutoresetMode.DISABLED
+            workcell, rules, render_mode=render_mode, autoreset_mode=AutoresetMode.DISABLED
         )
         self.observation_space = self._batch.single_observation_space
         self.action_space = self._batch.single_action_space

@@ -9,6 +9,9 @@ import numpy as np
 
 from assets.hanger import Hanger
 
+HANGER_HOME = np.array([[1, 0, 0, 0.6], [0, 1, 0, 0.7], [0, 0, 1, 0.3], [0, 0, 0, 1]])
+"""`X_world_hanger` before the first primitive, out of the way of the camera."""
+
 
 class Hand(IntEnum):
     LEFT = 0
@@ -57,13 +60,27 @@ class Workcell(Protocol):
 
     num_envs: int
 
-    def reset(self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any]) -> None:
-        """Lay a garment out, with the hanger in the right hand."""
+    def reset(
+        self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any], hanger_lies: bool
+    ) -> None:
+        """Lay a garment out, with the hanger on the table or in the right hand."""
+
+    def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+        """The world points [m] (k, 3) that the camera sees of each hanger, and its own (n, 3)."""
+
+    def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
+        """Grasp the hanger at these keypoints (3, 3), and return whether the hand has it."""
 
     def move(self, envs: np.ndarray, move: Move) -> None: ...
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         """Every env's top-down heights [m] (N, 128, 128) and masks (N, 3, 128, 128)."""
+
+    def masks(self, envs: np.ndarray) -> np.ndarray:
+        """What `observe` would give as masks, for these envs."""
+
+    def hand_forces(self, envs: np.ndarray) -> np.ndarray:
+        """The force of the cloth on each hand [N], (n, 2, 3)."""
 
     def hanger(self, env: int) -> Hanger: ...
 

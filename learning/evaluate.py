@@ -1,0 +1,105 @@
+"""Measure a policy on simulated hanger insertions."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+from assets.errors import InputError
+from sim.episode_run import EpisodeRunConfig, run_episodes
+from sim.runs.command import run_command
+from sim.scene_config import Split
+
+if TYPE_CHECKING:
+    from sim.experts import Policy
+    from sim.task.pick_up import Detector
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateConfig(EpisodeRunConfig):
+    """Measure a policy on simulated hanger insertions, and write a report. Repeat it to resume."""
+
+    out: Path = Path("runs/evaluate")
+    """The run folder."""
+    policy: str = "pretrained"
+    """pretrained, heuristic, fixed, random, or the folder of a value-maps training run."""
+    keypoints: str = "pretrained"
+    """What finds the hanger on the table: pretrained, or the folder of a keypoints training run.
+    With none, the hanger starts in the hand."""
+    split: Split = "test"
+    """Which of the procedural garments to use."""
+    episodes: int = 120
+    """How many, taking the garments in turn. Raising it later adds to the same run."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.episodes < 1:
+            raise InputError(f"episodes must be at least 1, got {self.episodes}.")
+
+
+def evaluate(config: EvaluateConfig) -> dict[str, Any]:
+    """Run the episodes that `config.out` lacks, and return the summary."""
+    # Imported here, so that --help is quick.
+    from sim.episode_plan import EpisodePlan
+    from sim.wardrobe import Wardrobe
+
+    policy, policy_identity, description = _load_policy(config)
+    detector, detector_identity = _load_detector(config.keypoints)
+    wardrobe = Wardrobe(config)
+    return run_episodes(
+        config,
+        EpisodePlan(wardrobe, config.seed, repeats=-(-config.episodes // len(wardrobe))),
+        policy,
+        count=config.episodes,
+        keypoints=detector,
+        subtitle=f"Simulated episodes of {description}",
+        identity={"the policy": policy_identity, "the keypoint network": detector_identity},
+        may_differ=("episodes", "policy", "keypoints"),
+    )
+
+
+def _load_policy(config: EvaluateConfig) -> tuple["Policy", str, str]:
+    """The policy, what identifies it wherever its folder is, and what to call it."""
+    from learning.torch_device import start_torch
+    from learning.value_maps.policy import CHECKPOINT_NAME, ValueMapPolicy
+    from learning.value_maps.rollouts import blind_to_the_cell
+    from sim.experts import ScriptedName, scripted_policy
+
+    device = start_torch(config.device, config.threads)
+    for name in get_args(ScriptedName):
+        if config.policy.lower() == name:
+            return scripted_policy(name), name, f"a scripted policy ({name})"
+    folder = _run_folder(config.policy, "policy", ", ".join(get_args(ScriptedName)))
+    policy = ValueMapPolicy.load(folder, config.primitives, device)
+    description = f"learned value maps ({config.policy})"
+    return blind_to_the_cell(policy), _fingerprint(folder / CHECKPOINT_NAME), description
+
+
+def _load_detector(name: str) -> tuple["Detector | None", str]:
+    from learning.keypoints.detector import CHECKPOINT_NAME, KeypointDetector
+
+    if name.lower() == "none":
+        return None, "none"
+    folder = _run_folder(name, "keypoints", "none")
+    return KeypointDetector.load(folder), _fingerprint(folder / CHECKPOINT_NAME)
+
+
+def _run_folder(name: str, flag: str, other_names: str) -> Path:
+    from learning.checkpoints import PRETRAINED
+
+    if name.lower() == "pretrained":
+        return PRETRAINED
+    if not os.path.isdir(folder := Path(name).expanduser()):  # noqa: PTH112 (never raises)
+        raise InputError(
+            f"No {flag} {name!r}. Give pretrained, {other_names}, or the folder of a training run."
+        )
+    return folder
+
+
+def _fingerprint(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
+if __name__ == "__main__":
+    run_command(EvaluateConfig, evaluate)

@@ -1,0 +1,30 @@
+"""Train a network in simulation."""
+
+from typing import Annotated, Any
+
+import tyro
+
+from learning.keypoints.config import KeypointsConfig
+from learning.value_maps.config import ValueMapsConfig
+from sim.runs.command import run_command
+
+_COMMANDS: Any = (
+    Annotated[ValueMapsConfig, tyro.conf.subcommand("value-maps")]
+    | Annotated[KeypointsConfig, tyro.conf.subcommand("keypoints")]
+)
+
+
+def train(config: ValueMapsConfig | KeypointsConfig) -> dict[str, Any]:
+    """Do what `config.out` lacks, and return the summary."""
+    # Imported here, so that --help is quick.
+    if isinstance(config, KeypointsConfig):
+        from learning.keypoints.training import train_keypoints
+
+        return train_keypoints(config)
+    from learning.value_maps.training import train_value_maps
+
+    return train_value_maps(config)
+
+
+if __name__ == "__main__":
+    run_command(_COMMANDS, train)

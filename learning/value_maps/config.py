@@ -1,0 +1,105 @@
+"""Settings of value-map training. Importing them is quick, as --help needs."""
+
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from assets.errors import InputError
+from sim.device import DeviceName
+from sim.scene_config import USER_START_CACHE, SceneConfig, Start
+from sim.task.primitives import PrimitivesName
+
+
+@dataclass(frozen=True, kw_only=True)
+class LossWeights:
+    """Additions to RoboHanger's losses, each from 0 to 1. All at 0 give the published ones."""
+
+    pessimism: float = 0.3
+    """Weight with which every point in a box counts as failed, so that untried ones stay low."""
+    hindsight: float = 0.5
+    """Share of a first map's label that is the outcome, and not the second map's verdict."""
+    foresight: float = 0.5
+    """Share of an insertion's label that is earned only if the garment is hung in the end."""
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not 0.0 <= value <= 1.0:
+                raise InputError(f"loss.{name} must be from 0 to 1, got {value}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValueMapsConfig:
+    """Train RoboHanger's policy from nothing, offline and then online. Repeat it to resume."""
+
+    out: Path = Path("runs/value-maps")
+    """The run folder."""
+    seed: int = 0
+    """Decides the episodes and the training. The garments stay the same."""
+    garments: int = 144
+    """How many procedural garments there are. A tenth of the training split is for validation."""
+    start: Literal["both", "paper", "wide"] = "both"
+    """The start states; both gives each half of the episodes."""
+    primitives: PrimitivesName = "improved"
+    """Ours, or RoboHanger's as published."""
+    edge_length: float = 0.02
+    """Resolution of the garments [m]."""
+    offline_episodes: int = 640
+    """Episodes of the heuristic."""
+    mistakes: float = 0.35
+    """How often the heuristic gets a point wrong on purpose, so that the data has failures."""
+    offline_steps: int = 1200
+    """Updates of the weights on those episodes."""
+    rounds: int = 3
+    """Online rounds. Raising it later adds to the same run."""
+    round_episodes: int = 240
+    """Episodes that the policy plays in each."""
+    temperature: float = 0.4
+    """Of the softmax from which it draws its points in them; 0 takes the best."""
+    round_steps: int = 300
+    """Updates after each round, on all episodes so far."""
+    branches: int = 2
+    """Training episodes from each start state."""
+    validation_episodes: int = 96
+    """Played after the offline phase and each round. The weights that hang most are kept."""
+    batch: int = 32
+    """Samples of each primitive in an update."""
+    learning_rate: float = 3e-3
+    """At its peak."""
+    neckline: bool = True
+    """Whether the networks see the neckline mask."""
+    loss: LossWeights = field(default_factory=LossWeights)
+    start_cache: Path | None = USER_START_CACHE
+    """A folder that keeps up to 1 GiB of settled start states, or None."""
+    device: DeviceName = "auto"
+    """Where to compute. auto takes CUDA where there is one, and the CPU otherwise."""
+    threads: int | None = None
+    """CPU threads. Default: one for each core."""
+
+    def __post_init__(self) -> None:
+        lowest = {"seed": 0, "garments": 2, "rounds": 0, "batch": 2}
+        lowest |= dict.fromkeys(("offline_steps", "round_steps", "branches"), 1)
+        episodes = ("offline_episodes", "round_episodes", "validation_episodes")
+        for name, low in (lowest | dict.fromkeys(episodes, len(self.starts))).items():
+            if (value := getattr(self, name)) < low:
+                raise InputError(f"{name} must be at least {low}, got {value}.")
+        if not 0.0 <= self.mistakes <= 1.0:
+            raise InputError(f"mistakes is a probability from 0 to 1, got {self.mistakes}.")
+        if not (0.0 < self.learning_rate < math.inf and 0.0 <= self.temperature < math.inf):
+            raise InputError("learning_rate must be above 0, temperature at least 0, both finite.")
+        for start in self.starts:
+            self.scene(start)
+
+    @property
+    def starts(self) -> tuple[Start, ...]:
+        return ("paper", "wide") if self.start == "both" else (self.start,)
+
+    def scene(self, start: Start) -> SceneConfig:
+        return SceneConfig(
+            garments=self.garments,
+            split="train",
+            start=start,
+            primitives=self.primitives,
+            edge_length=self.edge_length,
+            start_cache=self.start_cache,
+        )

@@ -1,0 +1,82 @@
+"""The episodes of a training run, on its training and its validation garments."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from learning.value_maps.config import ValueMapsConfig
+from learning.value_maps.policy import ValueMapPolicy
+from sim.collection import Collector, default_batch
+from sim.episode_plan import EpisodePlan
+from sim.experts import Policy, scripted_policy
+from sim.task.store import EpisodeStore
+from sim.wardrobe import Wardrobe
+
+_VALIDATION_EVERY = 10
+
+
+def blind_to_the_cell(policy: ValueMapPolicy, temperature: float = 0.0) -> Policy:
+    """The policy as a `Collector` calls it."""
+    return lambda _cell, observations, _envs, rngs: policy(observations, rngs, temperature)
+
+
+def is_for_validation(garment_number: int) -> bool:
+    """By a garment's place in the training split."""
+    return garment_number % _VALIDATION_EVERY == 1
+
+
+class Rollouts:
+    """Fills one store for each phase and kind of start. Phase 0 is offline, the others online."""
+
+    def __init__(self, config: ValueMapsConfig, folder: Path) -> None:
+        self._config, self._folder = config, folder
+        most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
+        batch = min(default_batch(config.edge_length), self._shares(most)[0])
+        self._collectors = [
+            Collector(EpisodePlan(Wardrobe(config.scene(start)), 0), batch, self._heuristic())
+            for start in config.starts
+        ]
+
+    def stores(self, purpose: str, phase: int) -> list[EpisodeStore]:
+        folder = self._folder / purpose
+        return [EpisodeStore(folder / f"{phase}-{start}") for start in self._config.starts]
+
+    def train(self, phase: int, policy: ValueMapPolicy) -> None:
+        config = self._config
+        player = blind_to_the_cell(policy, config.temperature) if phase else self._heuristic()
+        count = config.round_episodes if phase else config.offline_episodes
+        self._fill("episodes", phase, player, count, 1 + phase, config.branches)
+
+    def validate(self, phase: int, policy: ValueMapPolicy) -> None:
+        """Every phase gets the same start states."""
+        count = self._config.validation_episodes
+        self._fill("validation", phase, blind_to_the_cell(policy), count, 0, 1)
+
+    def _heuristic(self) -> Policy:
+        return scripted_policy("heuristic", self._config.mistakes)
+
+    def _shares(self, count: int) -> list[int]:
+        kinds = len(self._config.starts)
+        return [len(range(kind, count, kinds)) for kind in range(kinds)]
+
+    def _fill(
+        self, purpose: str, phase: int, policy: Policy, count: int, stream: int, branches: int
+    ) -> None:
+        parts = zip(self._collectors, self.stores(purpose, phase), self._shares(count), strict=True)
+        for kind, (collector, store, share) in enumerate(parts):
+            rng = np.random.default_rng([self._config.seed, stream, kind])
+            plan = EpisodePlan(collector.plan.wardrobe, int(rng.integers(2**63)), 1, branches)
+            collector.plan, collector.policy = plan, policy
+            episodes = islice(_episodes(plan, purpose == "validation", rng), share)
+            collector.fill(store, episodes, label=f"{purpose} {store.folder.name}")
+
+
+def _episodes(plan: EpisodePlan, validation: bool, rng: np.random.Generator) -> Iterator[int]:
+    """Endless episodes that go through the garments of one purpose, from a random one on."""
+    episode = int(rng.integers(len(plan.wardrobe))) * plan.branches
+    while True:
+        if is_for_validation(plan.garment(episode)) == validation:
+            yield episode
+        episode += 1

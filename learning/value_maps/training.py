@@ -1,0 +1,144 @@
+"""The whole loop: heuristic data, offline training, online rounds and validation."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+from learning.command_line import command_line
+from learning.torch_device import low_precision, start_torch
+from learning.trainer import Trainer
+from learning.value_maps.config import ValueMapsConfig
+from learning.value_maps.losses import pair_losses
+from learning.value_maps.network import POINTS, ValueMaps
+from learning.value_maps.policy import ValueMapPolicy
+from learning.value_maps.report import report_blocks
+from learning.value_maps.rollouts import Rollouts
+from learning.value_maps.samples import Samples
+from sim.device import start_device
+from sim.episode_report import read_outcomes, summarise
+from sim.runs.folder import RunFolder
+from sim.task.store import EpisodeStore
+
+_MAY_DIFFER = ("device", "threads", "start_cache", "rounds")
+_WARM_UP_STEPS = 20
+_ONLINE_RATE_SHARE = 0.4
+
+
+def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
+    """Do what `config.out` lacks, and return the summary."""
+    device = start_torch(config.device, config.threads)
+    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER) as run:
+        training = _Training(config, run, device)
+        for phase in range(config.rounds + 1):
+            training.run_phase(phase)
+        phases = training.trainer.notes["phases"]
+        kept = _best(phases)
+        summary = kept["validation"] | {
+            "kept_phase": kept["phase"],
+            "phases": phases,
+            "seconds": phases[-1]["seconds"],
+            "episodes_per_second": phases[-1]["episodes_per_second"],
+            "device": start_device(),
+        }
+        run.write_summary(summary)
+        policy = ValueMapPolicy.load(run.path, config.primitives, device)
+        stores = training.rollouts.stores("validation", kept["phase"])
+        blocks = report_blocks(summary, training.trainer.curves, policy, stores)
+        report = run.write_report("Value maps", blocks, subtitle="Trained in simulation")
+    rates = ", ".join(f"{key} {summary[key]:.3f}" for key in ("s1", "success", "hung", "faults"))
+    print(f"On the validation garments: {rates}\nReport: {report}")
+    return summary
+
+
+class _Training:
+    def __init__(self, config: ValueMapsConfig, run: RunFolder, device: torch.device) -> None:
+        self._config, self._run, self._device = config, run, device
+        torch.manual_seed(config.seed)
+        self._networks = ValueMaps(config.primitives, config.neckline).to(device)
+        self._policy = ValueMapPolicy(self._networks)
+        self._samples = [Samples(stage, config.primitives) for stage in range(2)]
+        self.rollouts = Rollouts(config, run.path)
+        self.trainer = Trainer(self._networks, run.path, config.seed)
+        self.trainer.notes = {"phases": [], "playing": 0.0, "learning": 0.0} | self.trainer.notes
+
+    def run_phase(self, phase: int) -> None:
+        """Play, learn and validate, as far as an earlier run has not."""
+        config, trainer = self._config, self.trainer
+        last = config.offline_steps + phase * config.round_steps
+        first = last - config.round_steps if phase else 0
+        if trainer.step <= first:
+            with self._clock("playing"):
+                self.rollouts.train(phase, self._policy)
+        stores = self.rollouts.stores("episodes", phase)
+        for samples in self._samples:
+            for store in stores:
+                samples.add(store)
+        if phase < len(trainer.notes["phases"]):
+            return
+        peak = config.learning_rate * (_ONLINE_RATE_SHARE if phase else 1.0)
+        with self._clock("learning"):
+            trainer.train(self._losses, last, _cosine_rate(peak, first, last))
+        with self._clock("playing"):
+            self.rollouts.validate(phase, self._policy)
+        self._record(phase, stores)
+
+    def _losses(self, rng: np.random.Generator) -> dict[str, torch.Tensor]:
+        losses: dict[str, torch.Tensor] = {}
+        for names, pair, samples in zip(POINTS, self._networks.pairs, self._samples, strict=True):
+            if len(samples):  # The second primitive has none until a first one has succeeded.
+                batch = samples.draw(self._config.batch, pair.view, rng, self._device)
+                with low_precision(self._device):
+                    losses |= zip(names, pair_losses(pair, batch, self._config.loss), strict=True)
+        return losses
+
+    def _record(self, phase: int, played: list[EpisodeStore]) -> None:
+        config, notes = self._config, self.trainer.notes
+        validation = self.rollouts.stores("validation", phase)
+        episodes = config.offline_episodes + phase * config.round_episodes
+        everything = episodes + (phase + 1) * config.validation_episodes
+        record = {
+            "phase": phase,
+            "training_episodes": episodes,
+            "steps": self.trainer.step,
+            "seconds": notes["playing"] + notes["learning"],
+            "episodes_per_second": everything / notes["playing"],
+            "played": summarise(read_outcomes(*played)),
+            "validation": summarise(read_outcomes(*validation)),
+            "validation_by_start": {
+                start: summarise(read_outcomes(store))
+                for start, store in zip(config.starts, validation, strict=True)
+            },
+        }
+        notes["phases"].append(record)
+        for key in ("s1", "success", "hung"):
+            self.trainer.log(f"validation/{key}", record["validation"][key])
+        if _best(notes["phases"]) is record:
+            command = command_line("learning.train value-maps", config)
+            facts = {"command": command, "phase": phase, "steps": self.trainer.step}
+            self._policy.save(self._run.path, facts)
+        self.trainer.save()
+
+    @contextmanager
+    def _clock(self, activity: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.trainer.notes[activity] += time.perf_counter() - started
+        self.trainer.save()
+
+
+def _best(phases: list[dict[str, Any]]) -> dict[str, Any]:
+    """Of equals, the one that has learnt from the most episodes."""
+    return max(phases, key=lambda phase: (phase["validation"]["hung"], phase["phase"]))
+
+
+def _cosine_rate(peak: float, first: int, last: int) -> Callable[[int], float]:
+    def rate(step: int) -> float:
+        warmth = min(1.0, (step - first + 1) / _WARM_UP_STEPS)
+        return peak * warmth * (1 + math.cos(math.pi * (step - first) / (last - first))) / 2
+
+    return rate
