@@ -48,7 +48,7 @@ class ValueMapsConfig:
     """Episodes of the heuristic."""
     mistakes: float = 0.35
     """How often the heuristic gets a point wrong on purpose, so that the data has failures."""
-    offline_steps: int = 1200
+    offline_steps: int = 1500
     """Updates of the weights on those episodes."""
     rounds: int = 3
     """Online rounds. Raising it later adds to the same run."""
@@ -56,7 +56,7 @@ class ValueMapsConfig:
     """Episodes that the policy plays in each."""
     temperature: float = 0.4
     """Of the softmax from which it draws its points in them; 0 takes the best."""
-    round_steps: int = 300
+    round_steps: int = 400
     """Updates after each round, on all episodes so far."""
     branches: int = 2
     """Training episodes from each start state."""
