@@ -4,11 +4,14 @@
 RUN = .tools/uv run --locked
 EXTRAS = --all-extras
 
-.PHONY: generate test format uv
+.PHONY: generate demo test format uv
 
 # More flags: make generate ARGS="--out runs/second --seed 1"
 generate: uv
 	$(RUN) --no-dev python -m sim.generate --garments 144 $(ARGS)
+
+demo: uv
+	$(RUN) --no-dev python -m learning.evaluate --episodes 1 --retries 2 --out runs/demo $(ARGS)
 
 test: uv
 	$(RUN) $(EXTRAS) ruff check .

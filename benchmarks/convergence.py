@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from assets.errors import InputError
 from sim.device import DeviceName, start_device
 from sim.runs.command import run_command
-from sim.scene_config import SceneConfig
+from sim.scene_config import USER_START_CACHE, SceneConfig
+from sim.task.primitives import PrimitivesName
 
 if TYPE_CHECKING:
     import numpy as np
@@ -28,6 +29,8 @@ class ConvergenceConfig:
     """For each of the three. Raising it later adds to the same run."""
     refinement: float = 2.0
     """How many times as many vertices the finer mesh has. 4 halves its edges."""
+    primitives: PrimitivesName = "improved"
+    """Ours, or RoboHanger's as published."""
     device: DeviceName = "auto"
 
     def __post_init__(self) -> None:
@@ -44,20 +47,21 @@ def _run_variant(
     import numpy as np
 
     from assets.crossings import count_crossings, count_segment_crossings
-    from sim.collection import Collector, EpisodePlan, default_batch
-    from sim.labels import to_world
-    from sim.runs.progress import show_progress
+    from sim.collection import Collector, Row, default_batch
+    from sim.episode_plan import EpisodePlan
+    from sim.experts import scripted_policy
+    from sim.task.hanger_poses import capsule_axes
     from sim.wardrobe import Wardrobe
 
-    missing = sorted(set(range(config.episodes)) - store.finished_episodes())
     batch = min(default_batch(scene.edge_length), config.episodes)
-    collector = Collector(EpisodePlan(Wardrobe(scene), config.seed, repeats=config.episodes), batch)
+    plan = EpisodePlan(Wardrobe(scene), config.seed, repeats=config.episodes)
+    collector = Collector(plan, batch, scripted_policy("heuristic"))
     cell, crossed = collector.cell, np.zeros((batch, 2), bool)
 
     def check(envs: "np.ndarray") -> None:
         for env, pose in zip(envs, cell.hanger_poses(envs), strict=True):
             surface = cell.simulator.positions(env), cell.setups[env].garment.faces
-            axes = to_world(cell.hanger(env).capsules[:, :6].reshape(-1, 2, 3), pose)
+            axes = capsule_axes(cell.hanger(env), pose)
             if np.isfinite(surface[0]).all():
                 crossed[env] |= [
                     count_crossings(*surface) > 0,
@@ -66,16 +70,14 @@ def _run_variant(
             else:
                 crossed[env] = True
 
+    def add_crossings(rows: list[Row]) -> None:
+        for row, (itself, hanger) in zip(rows, crossed, strict=False):
+            del row["height"], row["masks"]
+            row |= {"crossed_itself": itself, "crossed_hanger": hanger}
+        crossed[:] = False
+
     cell.after_primitive = check
-    with show_progress(name, config.episodes, done=config.episodes - len(missing)) as advance:
-        for first in range(0, len(missing), batch):
-            crossed[:] = False
-            rows = collector.collect(missing[first : first + batch])
-            for row, (itself, hanger) in zip(rows, crossed, strict=False):
-                del row["height"], row["masks"]
-                row |= {"crossed_itself": itself, "crossed_hanger": hanger}
-            store.append(rows)
-            advance(len(rows))
+    collector.fill(store, range(config.episodes), label=name, edit=add_crossings)
 
 
 def measure_convergence(config: ConvergenceConfig) -> None:
@@ -84,7 +86,7 @@ def measure_convergence(config: ConvergenceConfig) -> None:
     from sim.runs.statistics import Rate, paired_difference
     from sim.task.store import EpisodeStore, to_numpy
 
-    default = SceneConfig()
+    default = SceneConfig(primitives=config.primitives, start_cache=USER_START_CACHE)
     scenes = {
         "default": default,
         "half_step": replace(default, time_step_scale=0.5),

@@ -1,4 +1,4 @@
-"""Time the command, the envs, the solver, the sensors and the loader, by batch and mesh size."""
+"""Time each interface that users call, by batch and mesh size."""
 
 import io
 import json
@@ -10,7 +10,6 @@ from typing import Any
 
 from assets.errors import InputError
 from benchmarks import timings
-from benchmarks.extra import import_extra
 from sim.device import DeviceName, start_device
 from sim.runs.command import run_command
 from sim.runs.folder import RunFolder
@@ -24,14 +23,14 @@ _BY_BATCH, _BY_MESH = "Solver and sensors by batch", "Solver and sensors by mesh
 
 @dataclass(frozen=True, kw_only=True)
 class ThroughputConfig:
-    """Time the command, the envs, the solver, the sensors and the loader. Repeat it to resume."""
+    """Time the command, envs, solver, sensors, loader and policy. Repeat it to resume."""
 
     out: Path = Path("runs/throughput")
     """The run folder."""
     seed: int = 0
     device: DeviceName = "auto"
     batches: tuple[int, ...] | None = None
-    """For the solver and the sensors. Default: 1 to 256 on a CPU, and to 2,048 on a GPU."""
+    """For the solver and the sensors. Default: 1 to 256 on a CPU, and to 4,096 on a GPU."""
     episode_batch: int | None = None
     """For whole episodes through the vector env and the command. Default: 24, or 512 on a GPU."""
     edge_lengths: tuple[float, ...] = (0.044, 0.02, 0.01, 0.007)
@@ -46,7 +45,7 @@ class ThroughputConfig:
 
 def _cases(config: ThroughputConfig, on_cpu: bool) -> list[Case]:
     """Each case's table, its function in `timings`, and that function's arguments."""
-    batches = config.batches or ((1, 4, 16, 64, 256) if on_cpu else (1, 16, 256, 1024, 2048))
+    batches = config.batches or ((1, 4, 16, 64, 256) if on_cpu else (1, 16, 256, 1024, 4096))
     episodes = config.episode_batch or (24 if on_cpu else 512)
     default = {"edge_length": 0.02, "threads": None}
     cases: list[Case] = [("First step", "time_first_step", {})]
@@ -63,6 +62,7 @@ def _cases(config: ThroughputConfig, on_cpu: bool) -> list[Case]:
     cases += [
         ("Envs", "time_env", {"batch": 1, "threads": 1}),
         ("Envs", "time_env", {"batch": episodes, "threads": None}),
+        *(("Policy, one thread", "time_policy", {"batch": batch}) for batch in (1, episodes)),
     ]
     return [*cases, ("Command and loader", "time_command", {"batch": episodes})]
 
@@ -91,7 +91,6 @@ def _plot(tables: dict[str, list[dict[str, Any]]]) -> bytes:
 def measure_throughput(config: ThroughputConfig) -> None:
     from assets.procedural.garments import make_garment
 
-    import_extra("matplotlib")
     for edge_length in config.edge_lengths:
         make_garment(0, edge_length=edge_length)  # Refuses a bad one before anything is timed.
     device = start_device(config.device)

@@ -90,10 +90,12 @@ def time_env(device: DeviceName, seed: int, batch: int, threads: int | None) -> 
     generators = np.random.default_rng(seed).spawn(batch)
     started = time.perf_counter()
     for index in range(rounds):
-        env.reset(seed=seed + index * batch)
-        for stage in range(2):
-            actions = heuristic_actions(cell, envs, stage, generators)
-            if np.all(env.step(actions[0] if batch == 1 else actions)[2]):
+        seen, _ = env.reset(seed=seed + index * batch)
+        for _ in range(2):
+            seen = {key: values[None] if batch == 1 else values for key, values in seen.items()}
+            actions = heuristic_actions(cell, seen, envs, generators)
+            seen, _, ended, _, _ = env.step(actions[0] if batch == 1 else actions)
+            if np.all(ended):
                 break
     elapsed = time.perf_counter() - started
     return {
@@ -101,6 +103,19 @@ def time_env(device: DeviceName, seed: int, batch: int, threads: int | None) -> 
         "simulated_seconds_per_second": cell.simulator.simulated_seconds / elapsed,
         "peak_megabytes": _peak_megabytes(),
     }
+
+
+def time_policy(device: DeviceName, seed: int, batch: int) -> Figures:
+    """The shipped policy on one thread, from an observation to an action."""
+    from learning.torch_device import start_torch
+    from learning.value_maps.policy import ValueMapPolicy
+    from sim.task.collar import find_collars
+
+    policy = ValueMapPolicy.load(device=start_torch(device, threads=1))
+    observation, _ = gym.make("sim:HangerInsert-v0").reset(seed=seed)
+    seen = {key: np.stack([values] * batch) for key, values in observation.items()}
+    seconds = _seconds(lambda: policy(seen | {"collar": find_collars(seen["masks"])}), least=2.0)
+    return {"milliseconds_per_decision": 1000 * seconds / batch}
 
 
 def time_first_step(device: DeviceName, seed: int) -> Figures:

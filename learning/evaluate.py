@@ -1,7 +1,6 @@
 """Measure a policy on simulated hanger insertions."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -90,7 +89,7 @@ def _run_folder(name: str, flag: str, other_names: str) -> Path:
 
     if name.lower() == "pretrained":
         return PRETRAINED
-    if not os.path.isdir(folder := Path(name).expanduser()):  # noqa: PTH112 (never raises)
+    if not name or not (folder := Path(name).expanduser()).is_dir():
         raise InputError(
             f"No {flag} {name!r}. Give pretrained, {other_names}, or the folder of a training run."
         )

@@ -62,6 +62,6 @@ def heuristic_actions(
     for stage, choose in enumerate((expert.press_and_lift, expert.drag_and_rotate)):
         if len(rows := np.flatnonzero(observations["stage"] == stage)):
             collars = observations["collar"][rows].astype(float)
-            survey = Survey(cell, envs[rows], collars, [generators[row] for row in rows])
+            survey = Survey(cell, envs[rows], collars, [generators[row] for row in rows.tolist()])
             points[rows] = to_table(choose(survey, mistakes), collars)
     return points_to_action(points)

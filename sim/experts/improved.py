@@ -30,7 +30,7 @@ def press_and_lift(survey: Survey, mistakes: float) -> np.ndarray:
 
 def drag_and_rotate(survey: Survey, mistakes: float) -> np.ndarray:
     """Take the shoulder as near to the right side of the neck as the hanger allows."""
-    tries = survey.uniform(*_BOXES[1, 0], count=1500)
+    tries = survey.uniform(_BOXES[1, 0, 0], _BOXES[1, 0, 1], count=1500)
     shoulders = from_table([_shoulder(survey, env) for env in survey.envs], survey.collars)
     misses = np.linalg.norm(tries - _spoilt(survey, shoulders, mistakes)[:, None], axis=2)
     outside = survey.room(tries) & (survey.in_hanger_frame(tries)[..., 1] < -0.08)

@@ -79,16 +79,48 @@ def paired_difference(first: ArrayLike, second: ArrayLike) -> Difference:
         association = max(association - len(a) / 2, 0.0)
     margins = (both + only_a) * (only_b + neither) * (both + only_b) * (only_a + neither)
     correlation = association / math.sqrt(margins) if margins else 0.0
+    return _newcombe(Rate.of(a), Rate.of(b), correlation)
 
+
+def difference(first: Rate, second: Rate) -> Difference:
+    """One rate minus another from independent trials, with Newcombe's interval."""
+    _require_trials(first, second)
+    return _newcombe(first, second, correlation=0.0)
+
+
+def fisher_p(first: Rate, second: Rate) -> float:
+    """The two-sided p-value of Fisher's exact test."""
+    from scipy.stats import fisher_exact
+
+    _require_trials(first, second)
+    table = [(rate.successes, rate.trials - rate.successes) for rate in (first, second)]
+    return float(fisher_exact(table).pvalue)
+
+
+def probability_better(first: Rate, second: Rate) -> float:
+    """The posterior probability that the first rate is the higher, under uniform priors."""
+    from scipy.stats import hypergeom
+
+    _require_trials(first, second)
+    # Each posterior is that of an order statistic of uniform draws, so this counts orderings.
+    draws, rank = first.trials + second.trials + 2, first.successes + second.successes + 1
+    return float(hypergeom.cdf(first.successes, draws, first.trials + 1, rank))
+
+
+def _newcombe(first: Rate, second: Rate, correlation: float) -> Difference:
     def combine(x: float, y: float) -> float:
         return math.sqrt(x * x - 2 * correlation * x * y + y * y)
 
-    rate_a, rate_b = Rate.of(a), Rate.of(b)
-    (low_a, high_a), (low_b, high_b) = rate_a.interval, rate_b.interval
-    value = rate_a.value - rate_b.value
-    below = combine(rate_a.value - low_a, high_b - rate_b.value)
-    above = combine(high_a - rate_a.value, rate_b.value - low_b)
+    (low_a, high_a), (low_b, high_b) = first.interval, second.interval
+    value = first.value - second.value
+    below = combine(first.value - low_a, high_b - second.value)
+    above = combine(high_a - first.value, second.value - low_b)
     return Difference(value, (value - below, value + above))
+
+
+def _require_trials(*rates: Rate) -> None:
+    if not all(rate.trials for rate in rates):
+        raise InputError("A comparison needs at least one trial on each side.")
 
 
 def _as_flags(outcomes: ArrayLike) -> NDArray:

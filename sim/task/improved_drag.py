@@ -26,12 +26,15 @@ _YIELD, _FASTEST_OUT, _FASTEST_BACK = 0.002, 0.02, 0.008
 """Per control period: metres for each newton off `PULL`, and the most either way."""
 _PERIOD = 0.05
 _APEX = np.array([0.0, -0.017, 0.0])
-_HEIGHT, _PITCH, _ROLL = 0.075, np.radians(6), np.radians(8)
+"""Where the arms meet, in the hanger's frame [m]."""
+_HEIGHT, _PITCH, _ROLL = 0.105, np.radians(6), np.radians(8)
+"""Of the hanger while the collar is threaded."""
 _GAP_TO_HAND = 0.03
 _TURNS = np.radians(np.arange(0, 61, 2))
 _THREADING = ((16, 0.026, 0.02), (4, -0.002, 0.031), (8, -0.08, 0.047))
 """Periods, and then how far [m] the hand is below the arm's line and above the hanger."""
 _ON_THE_SHOULDER = (0.105, -0.05)
+"""Where the hand lets go [m]: along the arm's line and below it."""
 _TILT = np.radians(35)
 _SETTLING = ((0.7, 0.5, 1), (0.1, 0.47, 1), (0.1, 0.5, 1), (0.1, 0.47, 1), (0.5, 0.4, 0))
 """Seconds, height [m] and share of `_TILT` of the upright hanger."""
@@ -78,7 +81,7 @@ def drag_and_rotate(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
 
     x, y = (rotate - origins).T
     aimed = _turn_towards(move.hangers, raised, np.arctan2(y, x) - arms.slopes, drag)
-    poses = poses_at(at_height(origins, _HEIGHT + 0.03), aimed, pitch=_PITCH, roll=_ROLL)
+    poses = poses_at(at_height(origins, _HEIGHT), aimed, pitch=_PITCH, roll=_ROLL)
     start = at_height(drag, arms.place(poses, 0.6 * arms.lengths, 0.0, _THREADING[0][2])[:, 2])
     move(0.4, poses, start, Grip.CLOSE)
     along = _thread(move, arms, poses, start, np.hypot(x, y))
@@ -102,7 +105,7 @@ def _turn_towards(
     for row, hanger in enumerate(hangers):
         passing = turned(hands[row] - poses[row, :2, 3], _TURNS - yaws[row])
         free = (clearance(hanger, np.eye(4), passing) > _GAP_TO_HAND) & (wanted[row] >= _TURNS)
-        yaws[row] -= _TURNS[max(np.append(free, False).argmin() - 1, 0)]
+        yaws[row] -= _TURNS[max(int(np.append(free, False).argmin()) - 1, 0)]
     return yaws
 
 
@@ -114,7 +117,9 @@ def _thread(
     The hand yields to the collar, which differs tenfold in stiffness from fabric to fabric.
     """
     along, first_below = arms.measure(poses, start)
-    way = np.maximum(arms.lengths + 0.04 - along, 0.02)
+    # The hand starts wherever it took the cloth, and joins the path just beyond the tip.
+    joined = arms.lengths + 0.04
+    way = np.maximum(joined - along, 0.02)
     periods, *waypoints = np.transpose(_THREADING)
     ends = periods.cumsum()
     path = np.transpose([np.interp(np.arange(ends[-1]) + 1, ends, each) for each in waypoints])
@@ -122,7 +127,7 @@ def _thread(
     for below, above in path:
         stretch = (_YIELD * (PULL - move.pulls())).clip(-_FASTEST_BACK, _FASTEST_OUT)
         along = np.minimum(along + stretch, reach + 0.4 * min(below, 0.0))
-        left = np.minimum(left, ((arms.lengths + 0.04 - along) / way).clip(0, 1))
+        left = np.minimum(left, ((joined - along) / way).clip(0, 1))
         aside = left * (first_below - _THREADING[0][1])
         move(_PERIOD, poses, arms.place(poses, along, below + aside, above))
     return along

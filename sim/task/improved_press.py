@@ -14,14 +14,18 @@ RESTING_OFFSET = (-0.052, 0.075)
 RESTING_YAW = np.radians(66)
 
 _ENTRY_YAW, _ENTRY_PITCH = np.radians(44), np.radians(15)
-_PRESS_HEIGHT = 0.016
+_PRESS_HEIGHT, _RELEASE_HEIGHT = 0.016, 0.035
 _FLAP_LIMITS = (0.05, 0.11)
-"""Of the length [m] from the press point to the lift point that the heights follow."""
-_SLACK, _HEADROOM = 0.028, 0.034
-_SHORT_OF_TIP, _REGRASP = 0.018, (0.013, 0.031)
+_SLACK = 0.028
+"""The hand rises by the flap, from press point to lift point within those limits, and this [m]."""
+_SHORT_OF_TIP, _HEADROOM = 0.018, 0.034
+"""The hand stops this far [m] before the tip, which then rises to this far below it."""
+_BACK_FROM_TIP, _BESIDE_TIP = 0.013, 0.031
+"""Where the hand takes hold again [m]."""
 _COLLAR_ON_STEM = (-0.02, 0.045)
+"""Where it then brings the collar, in the hanger's frame [m]."""
 _SINK, _HOLD = 0.012, 0.03
-_RELEASE_HEIGHT = 0.035
+"""Meanwhile the hanger sinks and the hand rises this far [m] from the tip's height."""
 
 
 def pressing_poses(hangers: list[Hanger], press: np.ndarray, yaws: np.ndarray) -> np.ndarray:
@@ -54,7 +58,7 @@ def press_and_lift(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     move(0.3, raised)
 
     # The back panel drops away, and the hand takes what is left hanging beside the tip.
-    beside = press - _REGRASP[0] * inwards + _REGRASP[1] * turned(inwards, -np.pi / 2)
+    beside = press - _BACK_FROM_TIP * inwards + _BESIDE_TIP * turned(inwards, -np.pi / 2)
     move(0.3, raised, at_height(beside, tip_height + 0.005), Grip.OPEN)
     origins, resting_yaws = press + turned(RESTING_OFFSET, yaws), yaws + RESTING_YAW
     inserted = poses_at(at_height(origins, tip_height - _SINK), resting_yaws)

@@ -5,8 +5,10 @@ import sys
 import pytest
 import trimesh
 
+from assets.errors import InputError
 from assets.procedural.garments import make_garment
 from benchmarks import own_solver
+from benchmarks.compare import CompareConfig, compare
 from benchmarks.convergence import ConvergenceConfig, measure_convergence
 from benchmarks.drag_scene import DragScene
 
@@ -45,3 +47,16 @@ def test_convergence_pairs_its_three_settings(tmp_path):
             == summary[name]["success"] - summary["default"]["success"]
         )
     assert summary["default"]["crossed_hanger"] == 0
+
+
+def test_compare_writes_both_tests(tmp_path):
+    summary = run("compare", tmp_path, "19/30", "8 / 30")
+    assert summary["fisher_p"] == pytest.approx(0.0089, abs=5e-5)
+    assert summary["p_first_better"] > 0.99
+    assert summary["first"]["interval"] == pytest.approx([0.455, 0.781], abs=5e-4)
+
+
+@pytest.mark.parametrize("rate", ["0.63", "31/30", "0/0", "-1/5", "1/10000000000"])
+def test_compare_refuses_what_is_no_count(rate, tmp_path):
+    with pytest.raises(InputError):
+        compare(CompareConfig(first=rate, second="1/2", out=tmp_path))

@@ -4,15 +4,16 @@ import sys
 import gymnasium as gym
 import numpy as np
 import pytest
+import torch
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
 from assets.errors import InputError
 from sim.experts import heuristic_actions
 from sim.task.actions import points_to_action
-from sim.task.insert_env import COLLISION
+from sim.task.episodes import COLLISION
 
 COARSE = {"edge_length": 0.04, "garments": 5}
-ON_THE_HANGER = points_to_action([[(0.0, 0.5), (0.0, 0.5)]])[0]
+ON_THE_HANGER = points_to_action([[(-0.06, 0.39), (-0.05, 0.41)]])[0]
 FAR_OFF = points_to_action([[(0.06, 0.54), (-0.15, 0.35)]])[0]
 
 
@@ -101,7 +102,6 @@ def test_a_cached_start_gives_the_same_episode(tmp_path):
 
 
 def test_torch_observations_equal_numpy_ones_and_outlive_later_steps():
-    torch = pytest.importorskip("torch")
     env = gym.make_vec("HangerInsert-v0", 2, as_torch=True, **COARSE)
     tensors, _ = env.reset(seed=0)
     for _ in range(3):
@@ -110,13 +110,19 @@ def test_torch_observations_equal_numpy_ones_and_outlive_later_steps():
     assert all(np.array_equal(tensors[key].numpy(), arrays[key]) for key in arrays)
 
 
-def test_the_heuristic_hangs_shirts_clear_of_the_table():
-    env = gym.make_vec("HangerInsert-v0", 10, autoreset_mode="Disabled")
-    env.reset(seed=0)
-    generators = [np.random.default_rng(seed) for seed in range(10)]
-    for stage in range(2):
-        info = env.step(heuristic_actions(env.workcell, np.arange(10), stage, generators))[4]
-    assert info["hung"].sum() >= 2
+@pytest.mark.parametrize(
+    ("primitives", "start", "least"), [("improved", "wide", 4), ("paper", "paper", 2)]
+)
+def test_the_heuristic_hangs_shirts_clear_of_the_table(primitives, start, least):
+    env = gym.make_vec(
+        "HangerInsert-v0", 8, autoreset_mode="Disabled", primitives=primitives, start=start
+    )
+    observations, _ = env.reset(seed=0)
+    generators = [np.random.default_rng(seed) for seed in range(8)]
+    for _ in range(2):
+        actions = heuristic_actions(env.workcell, observations, np.arange(8), generators)
+        observations, _, _, _, info = env.step(actions)
+    assert info["hung"].sum() >= least
     for hung in np.flatnonzero(info["hung"]):
         cloth, pose = (
             env.workcell.simulator.positions(hung),
@@ -133,6 +139,10 @@ def test_the_heuristic_hangs_shirts_clear_of_the_table():
         ({"garments": 3, "split": "test"}, "at least 6"),
         ({"density": 200.0}, "g/m"),
         ({"bending_stiffness": 0.05}, "gf cm"),
+        ({"start": "far"}, "paper, wide"),
+        ({"primitives": "best"}, "improved, paper"),
+        ({"retries": -1}, "retries"),
+        ({"keypoints": "pretrained"}, "KeypointDetector"),
         ({"colour": "red"}, "no setting"),
         ({"edge_length": 20.0}, "edge length"),
         ({"device": "tpu"}, "Choose from"),

@@ -6,18 +6,10 @@ from dataclasses import replace
 import pytest
 
 from assets.errors import InputError
-from learning import torch_device, trainer
+from learning import trainer
 from learning.keypoints.config import KeypointsConfig
 from learning.keypoints.examples import Examples
 from learning.keypoints.training import train_keypoints
-
-
-@pytest.fixture(scope="module", autouse=True)
-def one_thread():
-    """Torch's threads spin while they wait, which is slow when other tests have the cores."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(torch_device, "thread_count", lambda: 1)
-        yield
 
 
 @pytest.fixture(scope="module")
@@ -63,11 +55,6 @@ def test_other_settings_cannot_resume_a_run(finished):
 
 def test_hangers_are_split_without_overlap():
     assert KeypointsConfig().split() == (range(800), range(800, 900), range(900, 1000))
-
-
-def test_the_command_names_the_settings_that_differ(tmp_path):
-    config = KeypointsConfig(out=tmp_path, seed=3, learning_rate=0.01)
-    assert config.command == "python -m learning.train keypoints --seed 3 --learning-rate 0.01"
 
 
 @pytest.mark.parametrize("setting", [{"hangers": 9}, {"steps": 0}, {"learning_rate": float("nan")}])

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assets.errors import InputError
-from sim.runs.statistics import Rate, paired_difference
+from sim.runs.statistics import Rate, difference, fisher_p, paired_difference, probability_better
 
 
 def pairs(counts):
@@ -50,3 +50,30 @@ def test_paired_intervals_cover_the_true_difference_without_being_wide():
 def test_what_is_no_rate_is_refused(call):
     with pytest.raises(InputError):
         call()
+
+
+def test_fishers_test_gives_the_studies_values():
+    assert fisher_p(Rate(19, 30), Rate(8, 30)) == pytest.approx(0.0089, abs=5e-5)
+    assert fisher_p(Rate(7, 30), Rate(12, 30)) == pytest.approx(0.267, abs=5e-4)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "percent"),
+    [
+        ((7, 20), (2, 20), 96.7),
+        ((7, 20), (4, 20), 84.7),
+        ((23, 30), (19, 30), 86.5),
+        ((30, 40), (19, 30), 85.3),
+    ],
+)
+def test_the_probability_of_being_better_gives_the_studies_values(first, second, percent):
+    assert 100 * probability_better(Rate(*first), Rate(*second)) == pytest.approx(percent, abs=0.1)
+    assert 100 * probability_better(Rate(*second), Rate(*first)) == pytest.approx(
+        100 - percent, abs=0.1
+    )
+
+
+def test_an_unpaired_difference_gives_newcombes_worked_example():
+    assert difference(Rate(56, 70), Rate(48, 80)).interval == pytest.approx(
+        (0.0524, 0.3339), abs=1e-4
+    )

@@ -1,0 +1,11 @@
+import pytest
+
+from learning import torch_device
+
+
+@pytest.fixture(scope="module", autouse=True)
+def one_thread():
+    """Torch's threads spin while they wait, which is slow when other tests have the cores."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(torch_device, "thread_count", lambda: 1)
+        yield

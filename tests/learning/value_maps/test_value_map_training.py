@@ -1,0 +1,95 @@
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from assets.errors import InputError
+from learning import trainer
+from learning.value_maps import training
+from learning.value_maps.config import LossWeights, ValueMapsConfig
+from learning.value_maps.policy import CHECKPOINT_NAME
+from learning.value_maps.training import train_value_maps
+from sim.task.store import EpisodeStore
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    config = ValueMapsConfig(
+        out=tmp_path_factory.mktemp("value-maps"),
+        garments=6,
+        edge_length=0.04,
+        offline_episodes=8,
+        offline_steps=20,
+        rounds=1,
+        round_episodes=4,
+        round_steps=4,
+        validation_episodes=2,
+        batch=2,
+        start_cache=None,
+    )
+    return config, train_value_maps(config)
+
+
+def frames(run, purpose):
+    return pd.concat(pd.read_parquet(folder) for folder in sorted((run / purpose).iterdir()))
+
+
+def test_a_run_leaves_its_phases_curves_and_maps(finished):
+    config, summary = finished
+    assert [phase["training_episodes"] for phase in summary["phases"]] == [8, 12]
+    assert summary["hung"] == max(phase["validation"]["hung"] for phase in summary["phases"])
+    assert "Value maps on validation garments" in (config.out / "report.html").read_text()
+    events = EventAccumulator(str(config.out / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("validation/hung")] == [20, 24]
+    assert events.Scalars("loss/press")[0].value > 0
+
+
+def test_validation_garments_are_training_split_ones_that_are_never_trained_on(finished):
+    played, validation = (frames(finished[0].out, name) for name in ("episodes", "validation"))
+    assert (len(played), len(validation)) == (12, 4)
+    assert {*played.split, *validation.split} == {"train"}
+    assert not set(played.garment) & set(validation.garment)
+
+
+def test_a_run_stopped_while_it_learns_and_while_it_plays_resumes_exactly(
+    finished, tmp_path, monkeypatch
+):
+    whole, _ = finished
+    config = replace(whole, out=tmp_path)
+
+    def stop_at(owner, name, call):
+        calls, function = [], getattr(owner, name)
+
+        def stopping(*arguments):
+            calls.append(None)
+            if len(calls) == call:
+                raise KeyboardInterrupt
+            return function(*arguments)
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(trainer, "SECONDS_BETWEEN_SAVES", 0.0)
+            patch.setattr(owner, name, stopping)
+            train_value_maps(config)
+
+    stop_at(training, "pair_losses", 7)
+    stop_at(EpisodeStore, "append", 4)
+    stop_at(training, "pair_losses", 3)
+    train_value_maps(config)
+    assert (tmp_path / CHECKPOINT_NAME).read_bytes() == (whole.out / CHECKPOINT_NAME).read_bytes()
+    for purpose in ("episodes", "validation"):
+        actions = [repr(frames(run, purpose).actions.tolist()) for run in (tmp_path, whole.out)]
+        assert actions[0] == actions[1]
+
+
+def test_other_settings_cannot_resume_a_run(finished):
+    with pytest.raises(InputError, match=r"loss\.pessimism was 0\.3"):
+        train_value_maps(replace(finished[0], loss=LossWeights(pessimism=0.0)))
+
+
+@pytest.mark.parametrize(
+    "setting", [{"garments": 1}, {"offline_episodes": 1}, {"temperature": -1.0}, {"mistakes": 25.0}]
+)
+def test_bad_settings_are_refused(setting):
+    with pytest.raises(InputError, match=next(iter(setting))):
+        ValueMapsConfig(**setting)
