@@ -44,17 +44,17 @@ class ValueMapsConfig:
     """Ours, or RoboHanger's as published."""
     edge_length: float = 0.02
     """Resolution of the garments [m]."""
-    offline_episodes: int = 640
+    offline_episodes: int = 480
     """Episodes of the heuristic."""
     mistakes: float = 0.35
     """How often the heuristic gets a point wrong on purpose, so that the data has failures."""
     offline_steps: int = 1500
     """Updates of the weights on those episodes."""
-    rounds: int = 3
+    rounds: int = 2
     """Online rounds. Raising it later adds to the same run."""
     round_episodes: int = 240
     """Episodes that the policy plays in each."""
-    temperature: float = 0.4
+    temperature: float = 0.25
     """Of the softmax from which it draws its points in them; 0 takes the best."""
     round_steps: int = 400
     """Updates after each round, on all episodes so far."""

@@ -27,6 +27,7 @@ _SHAPES = {
     "collar": (3,),
 }
 _CHUNK = 64
+_PEAK_WIDTH, _RESOLUTION = 2.5 * 2 / SIZE, 0.25 * 2 / SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,11 +116,11 @@ class ValueMapPolicy:
         pair = self.networks.pairs[stage]
 
         def choose(logits: Tensor, point: int) -> Tensor:
-            scores = pair.in_box(logits, point)
-            if temperature:
-                noise = np.array([rng.gumbel(size=scores.shape[1]) for rng in generators])
-                scores = scores + temperature * scores.new_tensor(noise)
-            return pair.places(point)[scores.argmax(dim=1)]
+            scores, places = pair.in_box(logits, point), pair.places(point)
+            if not temperature:
+                return _middle_of_peak(scores, places)
+            noise = np.array([rng.gumbel(size=scores.shape[1]) for rng in generators])
+            return places[(scores + temperature * scores.new_tensor(noise)).argmax(dim=1)]
 
         images = torch.cat([batch["height"][:, None].float(), batch["masks"] > 0], dim=1)
         crops = pair.view.crop(images.to(pair.grid.device), batch["collar"].cpu().numpy())
@@ -128,6 +129,16 @@ class ValueMapPolicy:
         second = pair.second(crops, first_places)
         places = torch.stack([first_places, choose(second, 1)], dim=1)
         return Decision(crops, torch.stack([first, second], dim=1), places)
+
+
+def _middle_of_peak(logits: Tensor, places: Tensor) -> Tensor:
+    """The mean place (n, 2) round each best pixel, which may lie anywhere on a flat peak."""
+    best = places[logits.argmax(dim=1)]
+    for _ in range(2):
+        distances = ((places - best[:, None]) / _PEAK_WIDTH).square().sum(dim=2)
+        best = (logits - distances / 2).softmax(dim=1) @ places
+    # The last bits depend on the batch, and cloth would amplify them.
+    return (best / _RESOLUTION).round() * _RESOLUTION
 
 
 def _describe_env(primitives: PrimitivesName) -> dict[str, Any]:

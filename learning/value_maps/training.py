@@ -27,6 +27,7 @@ from sim.task.store import EpisodeStore
 _MAY_DIFFER = ("device", "threads", "start_cache", "rounds")
 _WARM_UP_STEPS = 20
 _ONLINE_RATE_SHARE = 0.4
+_WEIGHT_DECAY = 0.05
 
 
 def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
@@ -63,7 +64,7 @@ class _Training:
         self._policy = ValueMapPolicy(self._networks)
         self._samples = [Samples(stage, config.primitives) for stage in range(2)]
         self.rollouts = Rollouts(config, run.path)
-        self.trainer = Trainer(self._networks, run.path, config.seed)
+        self.trainer = Trainer(self._networks, run.path, config.seed, _WEIGHT_DECAY)
         self.trainer.notes = {"phases": [], "playing": 0.0, "learning": 0.0} | self.trainer.notes
 
     def run_phase(self, phase: int) -> None:

@@ -86,3 +86,14 @@ def would_hit(hangers: Sequence[Hanger], poses: np.ndarray, grasps: np.ndarray) 
     """Whether a hand that comes down on each table point (n, 2) meets its hanger, (n,)."""
     gaps = [clearance(*each)[0] for each in zip(hangers, poses, grasps[:, None], strict=True)]
     return np.array(gaps) < FINGER_RADIUS
+
+
+def step_aside(
+    hangers: Sequence[Hanger], poses: np.ndarray, grasps: np.ndarray, furthest: float
+) -> np.ndarray:
+    """Table points (n, 2), moved away from the hook by up to `furthest` [m] if that clears them."""
+    steps, moved = np.linspace(0, furthest, 11)[:, None], grasps.copy()
+    for row, (hanger, pose) in enumerate(zip(hangers, poses, strict=True)):
+        tries = grasps[row] - steps * pose[:2, 1]
+        moved[row] = tries[(clearance(hanger, pose, tries) >= FINGER_RADIUS).argmax()]
+    return moved

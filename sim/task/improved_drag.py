@@ -9,6 +9,7 @@ from assets.hanger import Hanger
 from sim.task.collar import turned
 from sim.task.hanger_poses import (
     at_height,
+    capsule_axes,
     clearance,
     each_to_world,
     poses_at,
@@ -29,11 +30,11 @@ _APEX = np.array([0.0, -0.017, 0.0])
 """Where the arms meet, in the hanger's frame [m]."""
 _HEIGHT, _PITCH, _ROLL = 0.105, np.radians(6), np.radians(8)
 """Of the hanger while the collar is threaded."""
-_GAP_TO_HAND = 0.03
+_GAP_TO_HAND, _DEEPEST_KNEE = 0.03, 0.012
 _TURNS = np.radians(np.arange(0, 61, 2))
 _THREADING = ((16, 0.026, 0.02), (4, -0.002, 0.031), (8, -0.08, 0.047))
 """Periods, and then how far [m] the hand is below the arm's line and above the hanger."""
-_ON_THE_SHOULDER = (0.105, -0.05)
+_ON_THE_SHOULDER = (0.12, -0.05)
 """Where the hand lets go [m]: along the arm's line and below it."""
 _TILT = np.radians(35)
 _SETTLING = ((0.7, 0.5, 1), (0.1, 0.47, 1), (0.1, 0.5, 1), (0.1, 0.47, 1), (0.5, 0.4, 0))
@@ -46,14 +47,22 @@ class _RightArms:
 
     lengths: np.ndarray
     slopes: np.ndarray
+    knees: np.ndarray
+    """How far a stepped arm reaches below its line [m]."""
 
     @classmethod
     def of(cls, hangers: list[Hanger]) -> "_RightArms":
         x, y, _ = (tips_of(hangers, Hand.RIGHT) - _APEX).T
-        return cls(np.hypot(x, y), np.arctan2(y, x))
+        lengths, slopes, knees = np.hypot(x, y), np.arctan2(y, x), np.zeros(len(hangers))
+        for row, hanger in enumerate(hangers):
+            ends = (capsule_axes(hanger, np.eye(4)) - _APEX).reshape(-1, 3)[:, :2]
+            above_any_crossbar = (ends[:, 0] > x[row] / 2) & (ends[:, 1] > y[row] + 0.008)
+            below = -turned(ends[above_any_crossbar], -slopes[row])[:, 1]
+            knees[row] = min(below.max(initial=0.0), _DEEPEST_KNEE)
+        return cls(lengths, slopes, knees)
 
     def place(
-        self, poses: np.ndarray, along: ArrayLike, below: ArrayLike, above: float
+        self, poses: np.ndarray, along: ArrayLike, below: ArrayLike, above: ArrayLike
     ) -> np.ndarray:
         flat = np.column_stack(np.broadcast_arrays(along, np.negative(below)))
         return each_to_world(at_height(turned(flat, self.slopes), above) + _APEX, poses)
@@ -128,6 +137,6 @@ def _thread(
         stretch = (_YIELD * (PULL - move.pulls())).clip(-_FASTEST_BACK, _FASTEST_OUT)
         along = np.minimum(along + stretch, reach + 0.4 * min(below, 0.0))
         left = np.minimum(left, ((joined - along) / way).clip(0, 1))
-        aside = left * (first_below - _THREADING[0][1])
-        move(_PERIOD, poses, arms.place(poses, along, below + aside, above))
+        aside = left * (first_below - _THREADING[0][1]) + (1 - left) * arms.knees
+        move(_PERIOD, poses, arms.place(poses, along, below + aside, above + 0.7 * arms.knees))
     return along

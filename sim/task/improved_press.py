@@ -13,7 +13,7 @@ RESTING_OFFSET = (-0.052, 0.075)
 """From the press point to where the hanger's grasp point is left [m], in the collar's frame."""
 RESTING_YAW = np.radians(66)
 
-_ENTRY_YAW, _ENTRY_PITCH = np.radians(44), np.radians(15)
+_ENTRY_YAW, _ENTRY_PITCH = np.radians(55), np.radians(15)
 _PRESS_HEIGHT, _RELEASE_HEIGHT = 0.016, 0.035
 _FLAP_LIMITS = (0.05, 0.11)
 _SLACK = 0.028
@@ -22,10 +22,10 @@ _SHORT_OF_TIP, _HEADROOM = 0.018, 0.034
 """The hand stops this far [m] before the tip, which then rises to this far below it."""
 _BACK_FROM_TIP, _BESIDE_TIP = 0.013, 0.031
 """Where the hand takes hold again [m]."""
-_COLLAR_ON_STEM = (-0.02, 0.045)
+_COLLAR_ON_STEM = (-0.026, 0.035)
 """Where it then brings the collar, in the hanger's frame [m]."""
-_SINK, _HOLD = 0.012, 0.03
-"""Meanwhile the hanger sinks and the hand rises this far [m] from the tip's height."""
+_HANGER_SINKS, _HAND_SINKS = 0.025, 0.005
+"""Meanwhile, from the tip's height [m]. A higher hand would drag the right shoulder along."""
 
 
 def pressing_poses(hangers: list[Hanger], press: np.ndarray, yaws: np.ndarray) -> np.ndarray:
@@ -61,8 +61,8 @@ def press_and_lift(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     beside = press - _BACK_FROM_TIP * inwards + _BESIDE_TIP * turned(inwards, -np.pi / 2)
     move(0.3, raised, at_height(beside, tip_height + 0.005), Grip.OPEN)
     origins, resting_yaws = press + turned(RESTING_OFFSET, yaws), yaws + RESTING_YAW
-    inserted = poses_at(at_height(origins, tip_height - _SINK), resting_yaws)
-    collar = at_height(origins + turned(_COLLAR_ON_STEM, resting_yaws), tip_height + _HOLD)
+    inserted = poses_at(at_height(origins, tip_height - _HANGER_SINKS), resting_yaws)
+    collar = at_height(origins + turned(_COLLAR_ON_STEM, resting_yaws), tip_height - _HAND_SINKS)
     move(0.8, inserted, collar, Grip.CLOSE)
     resting = poses_at(at_height(origins, _RELEASE_HEIGHT), resting_yaws)
     move(0.3, resting, collar + np.array([0.0, 0.0, 0.1]), Grip.OPEN)

@@ -9,7 +9,7 @@ import numpy as np
 from assets.hanger import Hanger
 from sim.task import improved_drag, improved_press, paper_primitives
 from sim.task.collar import turned
-from sim.task.hanger_poses import would_hit
+from sim.task.hanger_poses import step_aside, would_hit
 from sim.task.motion import Motion
 from sim.task.workcell import Hand, Workcell
 
@@ -29,6 +29,9 @@ class Primitives:
     resting_offset: tuple[float, float] | None = None
     """Where the collar is after the first primitive, from the press point. None: as it was."""
 
+    sidestep: float = 0.0
+    """How far [m] a drag point may move to clear the hanger."""
+
     def run(
         self, cell: Workcell, envs: np.ndarray, stage: int, points: np.ndarray, yaws: np.ndarray
     ) -> np.ndarray:
@@ -38,6 +41,9 @@ class Primitives:
             poses = self.pressing_poses(hangers, points[:, 0], yaws)
         else:
             poses = cell.hanger_poses(envs)
+        if stage == 1 and self.sidestep:
+            points = points.copy()
+            points[:, 0] = step_aside(hangers, poses, points[:, 0], self.sidestep)
         blocked = would_hit(hangers, poses, points[:, 1 - stage])
         if not blocked.all():
             move = Motion(cell, envs[~blocked], Hand(stage))
@@ -57,6 +63,7 @@ PRIMITIVES: dict[PrimitivesName, Primitives] = {
         boxes=np.stack([improved_press.BOXES, improved_drag.BOXES]),
         pressing_poses=improved_press.pressing_poses,
         resting_offset=improved_press.RESTING_OFFSET,
+        sidestep=0.02,
     ),
     "paper": Primitives(
         steps=(paper_primitives.press_and_lift, paper_primitives.drag_and_rotate),
