@@ -2,12 +2,15 @@
 
 import torch
 
+from assets.errors import InputError
 from sim.device import DeviceName, start_device, thread_count
 
 
 def start_torch(device: DeviceName = "auto", threads: int | None = None) -> torch.device:
     """Start the simulator's device, and return torch's: the same GPU on CUDA, else the CPU."""
     on_cuda = start_device(device, threads) == "cuda" and torch.cuda.is_available()
+    if device == "cuda" and not on_cuda:
+        raise InputError("This build of PyTorch cannot use CUDA. Install one that can.")
     torch.set_num_threads(thread_count())
     torch.backends.cudnn.deterministic = True
     return torch.device("cuda" if on_cuda else "cpu")

@@ -116,6 +116,10 @@ class Trainer:
                 moments[int(number)][name] = value
         Checkpoint(saved.path, weights, {}).load_into(self.network)
         self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
+        # The fused optimizer walks raw memory, so a moment needs the layout of its weight.
+        for weight, state in self._optimizer.state.items():
+            for name in ("exp_avg", "exp_avg_sq"):
+                state[name] = torch.empty_like(weight).copy_(state[name])
         self.network.eval()
         self.step, self.notes = saved.facts["step"], saved.facts["notes"]
         self.curves |= {

@@ -15,6 +15,7 @@ from sim.task.atomic import write_atomically
 from sim.task.store import EpisodeStore
 from sim.task.top_down import SIZE
 
+_CAPTIONED = ("s1", "success", "hung", "fault_cause")
 _MOST_STILLS = 24
 _ZOOM = 3
 _POINT_COLOURS = ("red", "black")
@@ -24,7 +25,6 @@ def film_examples(
     collector: Collector, outcomes: Mapping[str, np.ndarray], count: int, folder: Path
 ) -> list[Gallery]:
     """Animations of the first successes and failures, which are also kept in `folder`."""
-    # On another device or with other code, an episode could end otherwise than its caption says.
     repeatable = outcomes["simulator"] == collector.cell.version
     chosen = {
         "Successes": np.flatnonzero(repeatable & outcomes["hung"])[:count].tolist(),
@@ -38,10 +38,13 @@ def film_examples(
     for first in range(0, len(missing), batch):
         rows = missing[first : first + batch]
         folder.mkdir(exist_ok=True)
-        _, films = collector.film(outcomes["episode"][rows].tolist())
-        for row, frames in zip(rows, films, strict=True):
-            with write_atomically(paths[row]) as file:
-                file.write(encode_animation(frames, fps=10))
+        replays, films = collector.film(outcomes["episode"][rows].tolist())
+        for row, replay, frames in zip(rows, replays, films, strict=True):
+            # With other code, an episode could end otherwise than its caption says.
+            if all(replay[key] == outcomes[key][row] for key in _CAPTIONED):
+                with write_atomically(paths[row]) as file:
+                    file.write(encode_animation(frames, fps=10))
+    chosen = {title: [row for row in rows if paths[row].exists()] for title, rows in chosen.items()}
     return [
         Gallery(title, [Picture(paths[row].read_bytes(), _caption(outcomes, row)) for row in rows])
         for title, rows in chosen.items()

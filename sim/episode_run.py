@@ -37,7 +37,7 @@ class EpisodeRunConfig(SceneConfig):
     threads: int | None = None
     """CPU threads. Default: one for each core."""
     batch: int | None = None
-    """Episodes simulated at once. Default: what suits the device. It changes no result."""
+    """Episodes simulated at once. Default: what suits the device."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

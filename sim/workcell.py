@@ -165,12 +165,12 @@ class SimulatedWorkcell:
         """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
         if self.after_primitive is not None:
             self.after_primitive(envs)
-        covered, faults = self.coverage(envs)[:, tip], self._faults(envs)
+        covered, faults = self.coverage(envs)[:, tip], self.faults(envs)
         inserted, hung = covered >= COVERED[tip], np.zeros(len(envs), bool)
         lifted = inserted & (faults == "") & (tip == Hand.RIGHT)
         if lifted.any():
             hung[lifted] = self._stays_hung(envs[lifted])
-            faults[lifted] = self._faults(envs[lifted])
+            faults[lifted] = self.faults(envs[lifted])
         return Verdict(inserted=inserted, hung=hung, faults=faults, coverage=covered)
 
     def picture(self, envs: np.ndarray, camera: Camera | None = None) -> np.ndarray:
@@ -255,7 +255,7 @@ class SimulatedWorkcell:
         ]
         return coverage(self._current_scene(), envs, np.array(points))
 
-    def _faults(self, envs: np.ndarray) -> np.ndarray:
+    def faults(self, envs: np.ndarray) -> np.ndarray:
         through_hanger, through_itself = self.simulator.crossings(envs).T
         causes = _describe(self.simulator.faults(envs))
         causes[through_itself > 0] = "the cloth passed through itself"

@@ -7,7 +7,7 @@ from typing import Literal
 
 from assets.errors import InputError
 from sim.device import DeviceName
-from sim.scene_config import USER_START_CACHE, SceneConfig, Start
+from sim.scene_config import USER_START_CACHE, SceneConfig, Split, Start
 from sim.task.primitives import PrimitivesName
 
 
@@ -40,6 +40,8 @@ class ValueMapsConfig:
     """How many procedural garments there are. A tenth of the training split is for validation."""
     start: Literal["both", "paper", "wide"] = "both"
     """The start states; both gives each half of the episodes."""
+    hanger_split: Split | None = None
+    """Which hangers to use. Default: the train split on the paper's start, and all on the wide."""
     primitives: PrimitivesName = "improved"
     """Ours, or RoboHanger's as published."""
     edge_length: float = 0.02
@@ -99,6 +101,7 @@ class ValueMapsConfig:
             garments=self.garments,
             split="train",
             start=start,
+            hanger_split=self.hanger_split,
             primitives=self.primitives,
             edge_length=self.edge_length,
             start_cache=self.start_cache,

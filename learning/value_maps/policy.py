@@ -93,6 +93,8 @@ class ValueMapPolicy:
         of their maps.
         """
         batch, single = _as_batch(observation)
+        if temperature and len(generators) != len(batch["stage"]):
+            raise InputError("A temperature needs a random generator for each observation.")
         stages, points = batch["stage"].cpu().numpy(), np.zeros((len(batch["stage"]), 2, 2))
         for stage, pair in enumerate(self.networks.pairs):
             matching = np.flatnonzero(stages == stage)
@@ -154,7 +156,12 @@ def _as_batch(observation: Mapping[str, Any]) -> tuple[dict[str, Tensor], bool]:
     """The observation as tensors with a batch axis, and whether it had none."""
     if missing := [key for key in _SHAPES if key not in observation]:
         raise InputError(f"The observation has no {missing[0]!r}. Give one of HangerInsert-v0.")
-    batch = {key: torch.as_tensor(observation[key]) for key in _SHAPES}
+    batch = {
+        key: value
+        if isinstance(value := observation[key], Tensor)
+        else torch.from_numpy(np.array(value))
+        for key in _SHAPES
+    }
     leading = tuple(batch["stage"].shape[:1])
     for key, shape in _SHAPES.items():
         if tuple(batch[key].shape) != leading + shape:

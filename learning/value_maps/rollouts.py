@@ -1,6 +1,6 @@
 """The episodes of a training run, on its training and its validation garments."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.policy import ValueMapPolicy
-from sim.collection import Collector, default_batch
+from sim.collection import Collector, Row, default_batch
 from sim.episode_plan import EpisodePlan
 from sim.experts import Policy, scripted_policy
 from sim.task.store import EpisodeStore
@@ -30,8 +30,10 @@ def is_for_validation(garment_number: int) -> bool:
 class Rollouts:
     """Fills one store for each phase and kind of start. Phase 0 is offline, the others online."""
 
-    def __init__(self, config: ValueMapsConfig, folder: Path) -> None:
-        self._config, self._folder = config, folder
+    def __init__(
+        self, config: ValueMapsConfig, folder: Path, on_batch: Callable[[list[Row]], None]
+    ) -> None:
+        self._config, self._folder, self._on_batch = config, folder, on_batch
         most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
         batch = min(default_batch(config.edge_length), self._shares(most)[0])
         self._collectors = [
@@ -70,7 +72,12 @@ class Rollouts:
             plan = EpisodePlan(collector.plan.wardrobe, int(rng.integers(2**63)), 1, branches)
             collector.plan, collector.policy = plan, policy
             episodes = islice(_episodes(plan, purpose == "validation", rng), share)
-            collector.fill(store, episodes, label=f"{purpose} {store.folder.name}")
+            collector.fill(store, episodes, label=f"{purpose} {store.folder.name}", edit=self._mark)
+
+    def _mark(self, rows: list[Row]) -> None:
+        for row in rows:
+            row["validation"] = is_for_validation(row["garment_number"])
+        self._on_batch(rows)
 
 
 def _episodes(plan: EpisodePlan, validation: bool, rng: np.random.Generator) -> Iterator[int]:

@@ -1,15 +1,15 @@
 """The whole loop: heuristic data, offline training, online rounds and validation."""
 
 import math
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 
+from assets.errors import InputError
 from learning.command_line import command_line
+from learning.stopwatch import Stopwatch
 from learning.torch_device import low_precision, start_torch
 from learning.trainer import Trainer
 from learning.value_maps.config import ValueMapsConfig
@@ -63,32 +63,45 @@ class _Training:
         self._networks = ValueMaps(config.primitives, config.neckline).to(device)
         self._policy = ValueMapPolicy(self._networks)
         self._samples = [Samples(stage, config.primitives) for stage in range(2)]
-        self.rollouts = Rollouts(config, run.path)
+        self._watch = Stopwatch(run.path / "seconds.json")
+        self.rollouts = Rollouts(config, run.path, lambda _rows: self._watch.lap("playing"))
         self.trainer = Trainer(self._networks, run.path, config.seed, _WEIGHT_DECAY)
-        self.trainer.notes = {"phases": [], "playing": 0.0, "learning": 0.0} | self.trainer.notes
+        self.trainer.notes.setdefault("phases", [])
+        if self.trainer.step > self._last_step(config.rounds):
+            raise InputError(
+                f"{run.path} has trained for more than {config.rounds} rounds already. "
+                "Ask for at least as many, or choose another --out."
+            )
 
     def run_phase(self, phase: int) -> None:
         """Play, learn and validate, as far as an earlier run has not."""
         config, trainer = self._config, self.trainer
-        last = config.offline_steps + phase * config.round_steps
-        first = last - config.round_steps if phase else 0
-        if trainer.step <= first:
-            with self._clock("playing"):
-                self.rollouts.train(phase, self._policy)
+        first, last = self._last_step(phase - 1) if phase else 0, self._last_step(phase)
+        if phase == 0 or trainer.step <= first:
+            self.rollouts.train(phase, self._policy)
         stores = self.rollouts.stores("episodes", phase)
+        if (
+            phase
+            and sum(len(store.finished_episodes()) for store in stores) < config.round_episodes
+        ):
+            raise InputError(
+                f"Episodes of round {phase} are missing from {stores[0].folder.parent}, and the "
+                "weights that played them are gone. Restore them, or choose another --out."
+            )
         for samples in self._samples:
             for store in stores:
                 samples.add(store)
-        if phase < len(trainer.notes["phases"]):
-            return
-        peak = config.learning_rate * (_ONLINE_RATE_SHARE if phase else 1.0)
-        with self._clock("learning"):
+        if phase >= len(trainer.notes["phases"]):
+            peak = config.learning_rate * (_ONLINE_RATE_SHARE if phase else 1.0)
             trainer.train(self._losses, last, _cosine_rate(peak, first, last))
-        with self._clock("playing"):
             self.rollouts.validate(phase, self._policy)
-        self._record(phase, stores)
+            self._record(phase, stores)
+
+    def _last_step(self, phase: int) -> int:
+        return self._config.offline_steps + phase * self._config.round_steps
 
     def _losses(self, rng: np.random.Generator) -> dict[str, torch.Tensor]:
+        self._watch.lap("learning")
         losses: dict[str, torch.Tensor] = {}
         for names, pair, samples in zip(POINTS, self._networks.pairs, self._samples, strict=True):
             if len(samples):  # The second primitive has none until a first one has succeeded.
@@ -99,6 +112,7 @@ class _Training:
 
     def _record(self, phase: int, played: list[EpisodeStore]) -> None:
         config, notes = self._config, self.trainer.notes
+        self._watch.lap("playing")
         validation = self.rollouts.stores("validation", phase)
         episodes = config.offline_episodes + phase * config.round_episodes
         everything = episodes + (phase + 1) * config.validation_episodes
@@ -106,8 +120,8 @@ class _Training:
             "phase": phase,
             "training_episodes": episodes,
             "steps": self.trainer.step,
-            "seconds": notes["playing"] + notes["learning"],
-            "episodes_per_second": everything / notes["playing"],
+            "seconds": sum(self._watch.seconds.values()),
+            "episodes_per_second": everything / self._watch.seconds["playing"],
             "played": summarise(read_outcomes(*played)),
             "validation": summarise(read_outcomes(*validation)),
             "validation_by_start": {
@@ -122,13 +136,7 @@ class _Training:
             command = command_line("learning.train value-maps", config)
             facts = {"command": command, "phase": phase, "steps": self.trainer.step}
             self._policy.save(self._run.path, facts)
-        self.trainer.save()
-
-    @contextmanager
-    def _clock(self, activity: str) -> Iterator[None]:
-        started = time.perf_counter()
-        yield
-        self.trainer.notes[activity] += time.perf_counter() - started
+        self._watch.save()
         self.trainer.save()
 
 

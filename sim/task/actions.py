@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.task.collar import NOMINAL, from_table, to_table
+from sim.task.collar import from_table, to_table
 from sim.task.primitives import PRIMITIVES, PrimitivesName
 from sim.task.top_down import SIZE, pixel_to_world, world_to_pixel
 
@@ -11,7 +11,7 @@ from sim.task.top_down import SIZE, pixel_to_world, world_to_pixel
 def action_to_points(
     actions: ArrayLike,
     stages: ArrayLike,
-    collars: ArrayLike = NOMINAL,
+    collars: ArrayLike,
     primitives: PrimitivesName = "improved",
 ) -> np.ndarray:
     """Actions (n, 4) as table points [m] (n, 2, 2), clipped to their boxes.

@@ -30,6 +30,8 @@ class Rules:
     """With a detector, the hanger starts on the table and is picked up."""
 
     def __post_init__(self) -> None:
+        if self.primitives not in PRIMITIVES or self.retries < 0:
+            raise InputError(f"Give primitives from {list(PRIMITIVES)}, and 0 or more retries.")
         if self.keypoints is not None and not callable(self.keypoints):
             raise InputError(
                 f"keypoints must be a detector, such as KeypointDetector.load(), not "
@@ -105,6 +107,7 @@ class Episodes:
         if not len(envs):
             return envs
         failed = tip_in_view(Motion(self._cell, envs, tip), self._cell.masks(envs), tip)
+        failed &= self._cell.faults(envs) == ""  # Trying again must not hide one.
         envs, lying = envs[failed], lying[failed]
         self._retries[envs] += 1
         if len(envs) and tip == Hand.LEFT:

@@ -1,6 +1,7 @@
 """Picks a hanger up from the table, at the keypoints that a detector finds."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -19,9 +20,13 @@ def pick_up(move: Motion, detector: Detector) -> np.ndarray:
     held = np.zeros(len(envs), bool)
     for row, (cloud, viewpoint) in enumerate(zip(*cell.hanger_clouds(envs), strict=True)):
         try:
-            held[row] = cell.take_hanger(envs[row], detector([cloud], viewpoint[None])[0])
+            keypoints = np.asarray(detector([cloud], viewpoint[None]))
         except InputError:  # The cloud shows no hanger, which fails this episode alone.
             continue
+        if keypoints.shape != (1, 3, 3):
+            raise InputError(f"A detector must give (n, 3, 3) keypoints, not {keypoints.shape}.")
+        with suppress(InputError):  # So do keypoints that give no pose.
+            held[row] = cell.take_hanger(envs[row], keypoints[0])
     if held.any():
         move = Motion(cell, envs[held], move.hand)
         move(0.5, shifted(cell.hanger_poses(move.envs), (0.0, 0.0, 0.3)))

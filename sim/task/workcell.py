@@ -90,6 +90,9 @@ class Workcell(Protocol):
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """Height [m] of the top layer over table points (n, 2), or 0."""
 
+    def faults(self, envs: np.ndarray) -> np.ndarray:
+        """What has gone wrong in each env, in words, or an empty string, (n,)."""
+
     def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
         """Judge the primitive that has just inserted the left or the right tip."""
 

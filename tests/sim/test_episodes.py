@@ -17,6 +17,7 @@ from sim.wardrobe import Wardrobe
 
 COARSE = {"edge_length": 0.04, "garments": 5}
 ONE = np.arange(1)
+ON_THE_CHEST = [(0.06, -0.11), (0.02, -0.18)]
 
 
 def in_the_collars_frame(observation, points):
@@ -53,12 +54,20 @@ def test_the_published_task_does_not_look_for_the_collar():
 def test_a_tip_in_view_is_tried_again_until_the_retries_run_out():
     env = gym.make("HangerInsert-v0", retries=1, **COARSE)
     observation, _ = env.reset(seed=0)
-    on_the_chest = [(0.06, -0.11), (0.02, -0.18)]
-    observation, reward, ended, _, info = env.step(in_the_collars_frame(observation, on_the_chest))
+    observation, reward, ended, _, info = env.step(in_the_collars_frame(observation, ON_THE_CHEST))
     assert (reward, ended, info["retries"], observation["stage"]) == (0.0, False, 1, 0)
     np.testing.assert_allclose(env.unwrapped.workcell.hanger_poses(ONE)[0], HANGER_HOME, atol=1e-3)
-    _, _, ended, _, info = env.step(in_the_collars_frame(observation, on_the_chest))
+    _, _, ended, _, info = env.step(in_the_collars_frame(observation, ON_THE_CHEST))
     assert (ended, info["s1"], info["retries"]) == (True, False, 1)
+
+
+def test_a_fault_is_never_tried_again(monkeypatch):
+    env = gym.make("HangerInsert-v0", retries=1, **COARSE)
+    observation, _ = env.reset(seed=0)
+    simulator = env.unwrapped.workcell.simulator
+    monkeypatch.setattr(simulator, "crossings", lambda envs: np.ones((len(envs), 2), int))
+    _, reward, ended, _, info = env.step(in_the_collars_frame(observation, ON_THE_CHEST))
+    assert (reward, ended, info["retries"]) == (-1.0, True, 0)
 
 
 def test_a_missed_second_primitive_lays_the_shirt_down_on_its_left_tip():

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import pandas as pd
@@ -49,6 +50,7 @@ def test_validation_garments_are_training_split_ones_that_are_never_trained_on(f
     played, validation = (frames(finished[0].out, name) for name in ("episodes", "validation"))
     assert (len(played), len(validation)) == (12, 4)
     assert {*played.split, *validation.split} == {"train"}
+    assert validation.validation.all() and not played.validation.any()
     assert not set(played.garment) & set(validation.garment)
 
 
@@ -80,6 +82,17 @@ def test_a_run_stopped_while_it_learns_and_while_it_plays_resumes_exactly(
     for purpose in ("episodes", "validation"):
         actions = [repr(frames(run, purpose).actions.tolist()) for run in (tmp_path, whole.out)]
         assert actions[0] == actions[1]
+
+
+def test_lost_episodes_are_made_again_or_missed_and_fewer_rounds_refused(finished, tmp_path):
+    config = replace(finished[0], out=shutil.copytree(finished[0].out, tmp_path / "run"))
+    with pytest.raises(InputError, match="more than 0 rounds"):
+        train_value_maps(replace(config, rounds=0))
+    for store in ("0-wide", "1-wide"):
+        next((config.out / "episodes" / store).iterdir()).unlink()
+    with pytest.raises(InputError, match="round 1 are missing"):
+        train_value_maps(config)
+    assert len(EpisodeStore(config.out / "episodes/0-wide").finished_episodes()) == 4
 
 
 def test_other_settings_cannot_resume_a_run(finished):

@@ -25,6 +25,6 @@ def test_any_action_lands_in_its_boxes_and_comes_back_from_there(action, stage, 
 
 def test_right_and_down_in_the_image_are_plus_x_and_minus_y():
     np.testing.assert_allclose(
-        action_to_points([[0, 0, 0.1, 0.1]], [0], primitives="paper")[0],
+        action_to_points([[0, 0, 0.1, 0.1]], [0], NOMINAL, "paper")[0],
         [(0, 0.5), (0.0455, 0.4545)],
     )
