@@ -27,6 +27,6 @@ def plot_curves(curves: Mapping[str, Sequence[tuple[int, float]]]) -> Picture:
         for name, points in lines:
             panel.plot(*zip(*points, strict=True), "o-" if len(points) < 30 else "-", label=name)
         panel.set(title=group, xlabel="training step")
-        panel.set_ylim(bottom=0)
+        panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
         panel.legend()
     return as_picture(figure, "Learning curves")
