@@ -87,6 +87,7 @@ class Collector:
             steps["actions"][running, seen["stage"]] = actions[running]
             steps["coverage"][running, seen["stage"]] = info["coverage"][running]
             first = running[seen["stage"] == 0]
+            steps["actions"][first, 1], steps["coverage"][first, 1] = np.nan, 0.0
             for key in _SEEN:
                 steps[key][running, seen["stage"]] = seen[key]
                 steps[key][first, 1] = observations[key][first]

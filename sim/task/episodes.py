@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from sim.task.collar import NOMINAL, find_collars
 from sim.task.motion import Motion
 from sim.task.pick_up import Detector, pick_up
 from sim.task.primitives import PRIMITIVES, PrimitivesName
-from sim.task.retries import lay_down, tip_in_view, withdraw
+from sim.task.retries import put_back, tip_in_view, withdraw
 from sim.task.workcell import Hand, Workcell
 
 COLLISION = "the hand would hit the hanger"
@@ -63,20 +64,20 @@ class Episodes:
 
     def advance(self, actions: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """Run the next primitive of each running episode, and return the rewards and infos."""
-        count, stages = self._cell.num_envs, self.stages.copy()
+        count, stages, retries = self._cell.num_envs, self.stages.copy(), self._retries.copy()
         points = action_to_points(actions, stages, self.collars, self._rules.primitives)
-        inserted, hung, again = np.zeros((3, count), bool)
+        inserted, hung = np.zeros((2, count), bool)
         causes, coverage = np.full(count, "", object), np.zeros(count)
         causes[self.running & self._missed] = MISSED
         for tip in Hand:
             envs = np.flatnonzero(self.running & ~self._missed & (stages == tip))
             if len(envs):
-                lying = self._cell.hanger_poses(envs)
+                lying = dict(zip(envs.tolist(), self._cell.hanger_poses(envs), strict=True))
+                check = partial(self._give_up, tip, lying, points[:, 0])
                 yaws = self.collars[envs, 2].astype(float)
-                blocked = self._primitives.run(self._cell, envs, tip, points[envs], yaws)
+                blocked = self._primitives.run(self._cell, envs, tip, points[envs], yaws, check)
                 causes[envs[blocked]] = COLLISION
-                again[self._retry(envs[~blocked], tip, lying[~blocked])] = True
-                envs = envs[~blocked & ~again[envs]]
+                envs = envs[~blocked & (self._retries[envs] == retries[envs])]
             if len(envs):
                 verdict = self._cell.judge(envs, tip)
                 causes[envs], coverage[envs] = verdict.faults, verdict.coverage
@@ -84,6 +85,7 @@ class Episodes:
 
         fault, second = causes != "", self.running & (stages == 1)
         inserted &= ~fault
+        again = self._retries > retries
         onward = self.running & ~second & ~again
         self.stages[onward] = 1
         self.collars[onward] = self._primitives.collars_after(
@@ -100,22 +102,26 @@ class Episodes:
             "retries": self._retries.copy(),
         }
 
-    def _retry(self, envs: np.ndarray, tip: Hand, lying: np.ndarray) -> np.ndarray:
-        """Get those envs ready for another try whose tip is in view, and return them."""
-        allowed = self._retries[envs] < self._rules.retries
-        envs, lying = envs[allowed], lying[allowed]
-        if not len(envs):
-            return envs
-        failed = tip_in_view(Motion(self._cell, envs, tip), self._cell.masks(envs), tip)
-        failed &= self._cell.faults(envs) == ""  # Trying again must not hide one.
-        envs, lying = envs[failed], lying[failed]
-        self._retries[envs] += 1
-        if len(envs) and tip == Hand.LEFT:
-            withdraw(Motion(self._cell, envs, tip))
-            self._find_collars(envs)
-        elif len(envs):
-            lay_down(Motion(self._cell, envs, tip), lying)
-        return envs
+    def _give_up(
+        self, tip: Hand, lying: Mapping[int, np.ndarray], drag: np.ndarray, envs: np.ndarray
+    ) -> np.ndarray:
+        """Get those envs ready for another try whose tip is in view, and return which, (n,)."""
+        failed = self._retries[envs] < self._rules.retries
+        if not failed.any():
+            return failed
+        look, masks = Motion(self._cell, envs, tip), self._cell.masks(envs)
+        # Trying again must not hide a fault.
+        failed &= tip_in_view(look, masks, tip) & (self._cell.faults(envs) == "")
+        bare = failed & tip_in_view(look, masks, Hand.LEFT)
+        self._retries[envs[failed]] += 1
+        if len(half_on := envs[failed & ~bare]):
+            poses = np.array([lying[env] for env in half_on])
+            put_back(Motion(self._cell, half_on, tip), poses, drag[half_on])
+        if bare.any():
+            withdraw(Motion(self._cell, envs[bare], tip))
+            self.stages[envs[bare]] = 0
+            self._find_collars(envs[bare])
+        return failed
 
     def _find_collars(self, envs: np.ndarray) -> None:
         if self._rules.follow_collar:

@@ -95,6 +95,7 @@ def drag_and_rotate(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     move(0.4, poses, start, Grip.CLOSE)
     along = _thread(move, arms, poses, start, np.hypot(x, y))
 
+    move = move.unless_given_up()
     halfway = poses_at(at_height(origins, 0.2), yaws + np.radians(30), roll=np.pi / 4)
     move(0.6, halfway, arms.place(halfway, (along + _ON_THE_SHOULDER[0]) / 2, -0.08, 0.02))
 

@@ -67,3 +67,4 @@ def press_and_lift(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     resting = poses_at(at_height(origins, _RELEASE_HEIGHT), resting_yaws)
     move(0.3, resting, collar + np.array([0.0, 0.0, 0.1]), Grip.OPEN)
     move(0.6, None)
+    move.unless_given_up()

@@ -44,6 +44,7 @@ def press_and_lift(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     move(0.5, shifted(pressed, slide), lifted + at_height(turned((-0.2, 0), yaws), 0.1), Grip.OPEN)
     move(0.7, shifted(pressed, 2 * slide))
     move(1.0, None)
+    move.unless_given_up()
 
 
 def drag_and_rotate(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
@@ -59,6 +60,7 @@ def drag_and_rotate(move: Motion, points: np.ndarray, yaws: np.ndarray) -> None:
     move(1.0, raised, at_height(tip + turned((0.10, 0.0), yaws), 0.07))
     move(0.5, raised, at_height(tip + turned((0.08, 0.06), yaws), 0.07))
     move(1.5, poses_at(at_height(rotate, 0.04), yaws, local=tips))
+    move = move.unless_given_up()
     move(0.75, hanging_poses(len(yaws), 0.2, roll=np.pi / 4), grip=Grip.OPEN)
     move(0.75, hanging_poses(len(yaws), 0.4))
     move(1.0, hanging_poses(len(yaws), 0.4))

@@ -10,7 +10,7 @@ from assets.hanger import Hanger
 from sim.task import improved_drag, improved_press, paper_primitives
 from sim.task.collar import turned
 from sim.task.hanger_poses import step_aside, would_hit
-from sim.task.motion import Motion
+from sim.task.motion import Check, Motion
 from sim.task.workcell import Hand, Workcell
 
 PrimitivesName = Literal["improved", "paper"]
@@ -33,7 +33,13 @@ class Primitives:
     """How far [m] a drag point may move to clear the hanger."""
 
     def run(
-        self, cell: Workcell, envs: np.ndarray, stage: int, points: np.ndarray, yaws: np.ndarray
+        self,
+        cell: Workcell,
+        envs: np.ndarray,
+        stage: int,
+        points: np.ndarray,
+        yaws: np.ndarray,
+        check: Check,
     ) -> np.ndarray:
         """Run a primitive, and return which envs stay still, as the hand would hit the hanger."""
         hangers = [cell.hanger(env) for env in envs]
@@ -46,7 +52,7 @@ class Primitives:
             points[:, 0] = step_aside(hangers, poses, points[:, 0], self.sidestep)
         blocked = would_hit(hangers, poses, points[:, 1 - stage])
         if not blocked.all():
-            move = Motion(cell, envs[~blocked], Hand(stage))
+            move = Motion(cell, envs[~blocked], Hand(stage), check)
             self.steps[stage](move, points[~blocked], yaws[~blocked])
         return blocked
 

@@ -6,7 +6,7 @@ from sim.task.collar import turned
 from sim.task.hanger_poses import at_height, each_to_world, poses_at, shifted, tips_of, yaws_of
 from sim.task.motion import Motion
 from sim.task.top_down import EYE, MASKS, SIZE, world_to_pixel
-from sim.task.workcell import HANGER_HOME, Hand
+from sim.task.workcell import HANGER_HOME, Grip, Hand
 
 _PROBES = (0.0, 0.1, 0.2)
 """Where the arm is looked for, as shares of the way from its tip to the grasp point."""
@@ -32,17 +32,15 @@ def withdraw(move: Motion) -> None:
     """Take the hanger back from the garment, as it was before the first primitive."""
     poses = move.cell.hanger_poses(move.envs)
     backwards = at_height(turned((0.2, 0.0), yaws_of(poses)), 0.06)
-    move(0.5, None)
+    move(0.5, poses, grip=Grip.OPEN)
     move(0.8, shifted(poses, backwards))
     move(0.6, shifted(poses, backwards + np.array([0.0, 0.0, 0.25])))
     move(0.8, np.tile(HANGER_HOME, (len(poses), 1, 1)))
 
 
-def lay_down(move: Motion, lying: np.ndarray) -> None:
-    """Trail a garment that hangs from the left arm onto the table, to the poses it lay in."""
-    origins, yaws = lying[:, :2, 3], yaws_of(lying)
-    towards_hem = turned((-0.25, -0.1), yaws)
-    move(1.0, poses_at(at_height(origins + towards_hem, 0.3), yaws - np.pi / 4, roll=np.pi / 3))
-    move(1.0, poses_at(at_height(origins + 0.5 * towards_hem, 0.06), yaws - np.pi / 4))
-    move(0.8, poses_at(at_height(origins, 0.04), yaws))
-    move(0.5, None)
+def put_back(move: Motion, lying: np.ndarray, drag: np.ndarray) -> None:
+    """Return the hanger to the poses it lay in and the cloth to the drag points, and let go."""
+    low = poses_at(at_height(lying[:, :2, 3], 0.04), yaws_of(lying))
+    move(1.0, shifted(low, (0.0, 0.0, 0.03)), at_height(drag, 0.1))
+    move(0.4, low, at_height(drag, 0.05))
+    move(0.6, None, at_height(drag, 0.2), Grip.OPEN)

@@ -70,7 +70,7 @@ def test_a_fault_is_never_tried_again(monkeypatch):
     assert (reward, ended, info["retries"]) == (-1.0, True, 0)
 
 
-def test_a_missed_second_primitive_lays_the_shirt_down_on_its_left_tip():
+def test_a_second_primitive_that_grasps_nothing_is_tried_again_and_hangs_the_shirt():
     env = gym.make("HangerInsert-v0", retries=2)
     observation, _ = env.reset(seed=1)
     observation, _, _, _, info = env.step(heuristic(env, observation))
@@ -78,8 +78,7 @@ def test_a_missed_second_primitive_lays_the_shirt_down_on_its_left_tip():
     beside_the_shirt = in_the_collars_frame(observation, [(0.21, 0.06), (0.25, 0.19)])
     observation, _, ended, _, info = env.step(beside_the_shirt)
     assert (ended, info["retries"], observation["stage"]) == (False, 1, 1)
-    assert env.unwrapped.workcell.hanger_poses(ONE)[0, 2, 3] < 0.08
-    assert env.unwrapped.workcell.coverage(ONE)[0, Hand.LEFT] > 0.9
+    assert env.step(heuristic(env, observation))[4]["hung"]
 
 
 def test_the_hand_yields_to_a_stiff_collar_and_keeps_hold():
