@@ -21,8 +21,8 @@ from sim.sensors.pictures import render_colour, render_depth
 from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
-from sim.start_cache import StartCache
-from sim.starts import AIR_DRAG, laid_out, start_key, trail_onto_table
+from sim.settling import Settler
+from sim.starts import AIR_DRAG
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
 from sim.task.hanger_grasp import hanger_points
@@ -44,17 +44,19 @@ class SimulatedWorkcell:
         self.setups: dict[int, Setup] = {}
         self.version = f"{DEVICE}-{SOURCE:x}"
         """Equal versions give equal episodes."""
-        self.cached_starts = 0
-        """How many resets have found their start state settled already."""
         self.after_primitive: Callable[[np.ndarray], None] | None = None
         """Called with the envs whose primitive has ended, before they are judged."""
         self.watch: Callable[[np.ndarray], None] | None = None
         """Called every `FRAME_SECONDS` of a move, with its envs. That changes no result."""
-        self._starts = StartCache(self.config.start_cache, in_memory=2 * num_envs)
+        self._settler = Settler(self.simulator, self.config)
         self._held: dict[int, HeldHanger] = {}
         self._moves, self._ticks = np.zeros((2, num_envs), int)
-        self._start_faults = np.full(num_envs, "", object)
         self._scene: Scene | None = None
+
+    @property
+    def cached_starts(self) -> int:
+        """How many resets have found their start state settled already."""
+        return self._settler.cached
 
     def reset(
         self,
@@ -78,9 +80,8 @@ class SimulatedWorkcell:
         }
         self.setups |= setups
         self.simulator.reserve(max(len(setup.mesh.vertices) for setup in setups.values()))
-        for env, state in self._start_states(setups).items():
+        for env, (positions, velocities) in self._settler.states(setups).items():
             setup = setups[env]
-            positions, velocities = laid_out(state, setup)
             pose = HANGER_HOME
             if hanger_lies:
                 pose = lying_pose(setup.hanger, positions, np.random.default_rng([setup.seed, 4]))
@@ -203,32 +204,6 @@ class SimulatedWorkcell:
         poses, cameras = self.simulator.body_poses(), self._head_cameras(envs)
         return observe(self._current_scene(), envs, poses, cameras, as_torch, np.array(collars))
 
-    def _start_states(self, setups: dict[int, Setup]) -> dict[int, np.ndarray]:
-        """Each env's positions and velocities (2, V, 3). Envs with one setup settle it once."""
-        keys = {env: start_key(setup, self.config.time_step_scale) for env, setup in setups.items()}
-        states = {
-            key: state for key in set(keys.values()) if (state := self._starts.get(key)) is not None
-        }
-        settling = {key: env for env, key in keys.items() if key not in states}
-        self.cached_starts += len(keys) - len(settling)
-        faults = {}
-        if settling:
-            envs = np.array(list(settling.values()))
-            trail_onto_table(
-                self.simulator,
-                envs,
-                [setups[env] for env in settling.values()],
-                self.config.time_step_scale,
-            )
-            faults = dict(zip(settling, _describe(self.simulator.faults(envs)), strict=True))
-        for key, env in settling.items():
-            states[key] = np.stack([self.simulator.positions(env), self.simulator.velocities(env)])
-            if not faults[key]:
-                self._starts.put(key, states[key])
-        for env, key in keys.items():
-            self._start_faults[env] = faults.get(key, "")
-        return {env: states[key] for env, key in keys.items()}
-
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
         heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
         poses = hanging_poses(len(envs), heights)
@@ -257,10 +232,10 @@ class SimulatedWorkcell:
 
     def faults(self, envs: np.ndarray) -> np.ndarray:
         through_hanger, through_itself = self.simulator.crossings(envs).T
-        causes = _describe(self.simulator.faults(envs))
+        causes = _describe(self.simulator.faults(envs) | self._settler.faults[envs])
         causes[through_itself > 0] = "the cloth passed through itself"
         causes[through_hanger > 0] = "the cloth passed through the hanger"
-        return np.where(self._start_faults[envs] != "", self._start_faults[envs], causes)
+        return causes
 
     def _show(self, envs: np.ndarray) -> None:
         """Give the sensors the meshes of `envs`, or of all if the solver's arrays have grown."""

@@ -7,7 +7,7 @@ from assets.procedural.hangers import make_hanger
 from sim.labels import is_hung, keypoints, to_world
 from sim.sensors.rays import coverage
 from sim.sensors.scene import Scene
-from sim.task.primitives import hanging_poses
+from sim.task.hanger_poses import hanging_poses
 
 
 def judge(height, offset):
