@@ -116,7 +116,7 @@ class _Training:
         validation = self.rollouts.stores("validation", phase)
         episodes = config.offline_episodes + phase * config.round_episodes
         everything = episodes + (phase + 1) * config.validation_episodes
-        record = {
+        record: dict[str, Any] = {
             "phase": phase,
             "training_episodes": episodes,
             "steps": self.trainer.step,

@@ -62,7 +62,7 @@ class Episodes:
         self.running[envs], self.stages[envs], self._retries[envs] = True, 0, 0
         self._find_collars(envs)
 
-    def advance(self, actions: np.ndarray) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    def advance(self, actions: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
         """Run the next primitive of each running episode, and return the rewards and infos."""
         count, stages, retries = self._cell.num_envs, self.stages.copy(), self._retries.copy()
         points = action_to_points(actions, stages, self.collars, self._rules.primitives)

@@ -91,7 +91,6 @@ class InsertVectorEnv(VectorEnv):
                 f"Actions must be from -1 to 1, of shape ({self.num_envs}, 4): got {actions}."
             )
         running = self._episodes.running.copy()
-        info: Info
         rewards, info = self._episodes.advance(actions)
         terminated = running & ~self._episodes.running
         info |= {f"_{key}": running.copy() for key in info}
