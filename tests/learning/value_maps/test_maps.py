@@ -77,13 +77,15 @@ def test_the_maps_learn_where_success_lies_and_the_second_follows_the_first():
     pair = ValueMaps("improved").pairs[0]
     optimizer = torch.optim.AdamW(pair.parameters(), 5e-3)
     crops, step = torch.zeros(8, 4, SIZE, SIZE), torch.tensor([-0.25, 0.3])
-    for _ in range(80):
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 160)
+    for _ in range(160):
         first = pair.places(0)[torch.randint(len(pair.places(0)), (8,))] * torch.tensor([0.6, 1])
         batch = Batch(crops, torch.stack([first, first + step], 1), torch.ones(8), torch.ones(8))
         optimizer.zero_grad()
         sum(pair_losses(pair, batch, LossWeights())).backward()
         optimizer.step()
-    chosen = pair.places(1)[pair.in_box(pair.second(crops, first), 1).argmax(dim=1)]
+        schedule.step()
+    chosen = pair.in_box(pair.second(crops, first), 1).softmax(dim=1) @ pair.places(1)
     assert (chosen - first - step).norm(dim=1).median() < 0.06
 
 
