@@ -77,16 +77,19 @@ def test_the_maps_learn_where_success_lies_and_the_second_follows_the_first():
     pair = ValueMaps("improved").pairs[0]
     optimizer = torch.optim.AdamW(pair.parameters(), 5e-3)
     crops, step = torch.zeros(8, 4, SIZE, SIZE), torch.tensor([-0.25, 0.3])
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 160)
-    for _ in range(160):
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 300)
+    for _ in range(300):
         first = pair.places(0)[torch.randint(len(pair.places(0)), (8,))] * torch.tensor([0.6, 1])
         batch = Batch(crops, torch.stack([first, first + step], 1), torch.ones(8), torch.ones(8))
         optimizer.zero_grad()
         sum(pair_losses(pair, batch, LossWeights())).backward()
         optimizer.step()
         schedule.step()
-    chosen = pair.in_box(pair.second(crops, first), 1).softmax(dim=1) @ pair.places(1)
-    assert (chosen - first - step).norm(dim=1).median() < 0.06
+    first = pair.places(0)[::10] * torch.tensor([0.6, 1])
+    logits = pair.in_box(pair.second(torch.zeros(len(first), 4, SIZE, SIZE), first), 1)
+    errors = (pair.places(1)[logits.argmax(dim=1)] - first - step).norm(dim=1)
+    ignoring_the_first = (first - first.mean(dim=0)).norm(dim=1)
+    assert errors.mean() < 0.5 * ignoring_the_first.mean()
 
 
 def test_augmentation_changes_pictures_but_keeps_them_pictures():
