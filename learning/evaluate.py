@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
-from assets.errors import InputError
+from assets.errors import InputError, require_at_least
 from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
@@ -33,8 +33,7 @@ class EvaluateConfig(EpisodeRunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.episodes < 1:
-            raise InputError(f"episodes must be at least 1, got {self.episodes}.")
+        require_at_least(self, episodes=1)
 
 
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:

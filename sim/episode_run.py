@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from assets.errors import InputError
+from assets.errors import require_at_least
 from sim.device import DeviceName, start_device
 from sim.scene_config import USER_START_CACHE, SceneConfig
 
@@ -41,9 +41,7 @@ class EpisodeRunConfig(SceneConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name, low in {"seed": 0, "animations": 0, "batch": 1}.items():
-            if (value := getattr(self, name)) is not None and value < low:
-                raise InputError(f"{name} must be at least {low}, got {value}.")
+        require_at_least(self, seed=0, animations=0, batch=1)
 
 
 def run_episodes(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from assets.errors import InputError
+from assets.errors import InputError, require_at_least
 from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
@@ -29,9 +29,7 @@ class GenerateConfig(EpisodeRunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        for name in ("episodes_per_garment", "branches"):
-            if (value := getattr(self, name)) < 1:
-                raise InputError(f"{name} must be at least 1, got {value}.")
+        require_at_least(self, episodes_per_garment=1, branches=1)
         if not 0.0 <= self.mistakes <= 1.0:
             raise InputError(f"mistakes is a probability from 0 to 1, got {self.mistakes}.")
 

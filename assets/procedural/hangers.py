@@ -1,9 +1,10 @@
 """Seeded hangers, each a few capsules."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -105,6 +106,20 @@ def build_hanger(shape: HangerShape, name: str) -> Hanger:
     rods = [(left, shape.arm_radius), (right, shape.arm_radius), (hook, shape.wire_radius)]
     if shape.crossbar:
         rods.append(([left[-1], right[-1]], shape.wire_radius))
+    friction = ROUGH_FRICTION if shape.rough else SMOOTH_FRICTION
+    return join_rods(name, rods, friction)
+
+
+def join_rods(
+    name: str,
+    rods: Sequence[tuple[Any, float]],
+    friction_range: tuple[float, float] = SMOOTH_FRICTION,
+) -> Hanger:
+    """A hanger of rods, each its corners (k, 3) and radius [m].
+
+    The first three are the left arm, the right arm and the hook, each from the apex outwards.
+    """
+    left, right, hook = (corners for corners, _ in rods[:3])
     capsules = np.array(
         [(*start, *end, radius) for rod, radius in rods for start, end in pairwise(rod)], np.float32
     )
@@ -116,5 +131,5 @@ def build_hanger(shape: HangerShape, name: str) -> Hanger:
         faces=faces,
         tips=np.array([left[-1], right[-1]], np.float32),
         hook_top=np.array(max(hook, key=lambda point: point[1]), np.float32),
-        friction_range=ROUGH_FRICTION if shape.rough else SMOOTH_FRICTION,
+        friction_range=friction_range,
     )

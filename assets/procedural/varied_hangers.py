@@ -1,12 +1,9 @@
 """Hangers of many shapes, for learning to find keypoints on ones never seen."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from assets.capsules import capsule_mesh
 from assets.hanger import Hanger
-from assets.procedural.hangers import HangerShape, build_hanger
+from assets.procedural.hangers import HangerShape, build_hanger, join_rods
 from assets.procedural.limits import check_not_negative
 
 GRASP_RISE = 0.010
@@ -60,18 +57,7 @@ def _free_form(rng: np.random.Generator, name: str) -> Hanger:
         rods.append((np.array(ends), min(rng.uniform(0.002, 0.007), arm_radius)))
     if rng.random() < 0.5:
         rods += _stem_block(rng)
-    capsules = np.array(
-        [(*start, *end, radius) for rod, radius in rods for start, end in pairwise(rod)], np.float32
-    )
-    vertices, faces = capsule_mesh(capsules)
-    return Hanger(
-        name=name,
-        capsules=capsules,
-        vertices=vertices,
-        faces=faces,
-        tips=np.array([left[-1], right[-1]], np.float32),
-        hook_top=hook[hook[:, 1].argmax()].astype(np.float32),
-    )
+    return join_rods(name, rods)
 
 
 def _arm(rng: np.random.Generator, run: float, drop: float) -> np.ndarray:

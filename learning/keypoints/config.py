@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from assets.errors import InputError
+from assets.errors import InputError, require_at_least
 from sim.device import DeviceName
 
 
@@ -34,10 +34,7 @@ class KeypointsConfig:
     """CPU threads. Default: one for each core."""
 
     def __post_init__(self) -> None:
-        lowest = {"seed": 0, "hangers": 10, "views": 2, "steps": 1, "batch": 2, "validate_every": 1}
-        for name, low in lowest.items():
-            if (value := getattr(self, name)) < low:
-                raise InputError(f"{name} must be at least {low}, got {value}.")
+        require_at_least(self, seed=0, hangers=10, views=2, steps=1, batch=2, validate_every=1)
         if not 0.0 < self.learning_rate < math.inf:
             raise InputError(f"learning_rate must be above 0 and finite, got {self.learning_rate}.")
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from assets.errors import InputError
+from assets.errors import InputError, require_at_least
 from sim.device import DeviceName
 from sim.scene_config import USER_START_CACHE, SceneConfig, Split, Start
 from sim.task.primitives import PrimitivesName
@@ -79,12 +79,10 @@ class ValueMapsConfig:
     """CPU threads. Default: one for each core."""
 
     def __post_init__(self) -> None:
-        lowest = {"seed": 0, "garments": 2, "rounds": 0, "batch": 2}
-        lowest |= dict.fromkeys(("offline_steps", "round_steps", "branches"), 1)
+        require_at_least(self, seed=0, garments=2, rounds=0, batch=2)
+        require_at_least(self, offline_steps=1, round_steps=1, branches=1)
         episodes = ("offline_episodes", "round_episodes", "validation_episodes")
-        for name, low in (lowest | dict.fromkeys(episodes, len(self.starts))).items():
-            if (value := getattr(self, name)) < low:
-                raise InputError(f"{name} must be at least {low}, got {value}.")
+        require_at_least(self, **dict.fromkeys(episodes, len(self.starts)))
         if not 0.0 <= self.mistakes <= 1.0:
             raise InputError(f"mistakes is a probability from 0 to 1, got {self.mistakes}.")
         if not (0.0 < self.learning_rate < math.inf and 0.0 <= self.temperature < math.inf):
