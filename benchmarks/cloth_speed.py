@@ -38,10 +38,10 @@ class ClothSpeedConfig:
 def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     import numpy as np
 
+    from assets.extras import import_extra
     from assets.importing.garments import load_garment
     from assets.procedural.garments import make_garment
     from benchmarks.drag_scene import DragScene
-    from benchmarks.extra import import_extra
     from sim.runs.folder import RunFolder
     from sim.runs.report import Block, Headline, Table
 
@@ -50,7 +50,7 @@ def measure_speed(config: ClothSpeedConfig) -> dict[str, Any]:
     )
     scene = DragScene(garment.vertices, garment.faces)
     for peer in config.peers:
-        import_extra(peer)
+        import_extra(peer, "benchmarks")
     shape = {"the mesh": hashlib.sha256(garment.vertices.tobytes()).hexdigest()}
     start_device("cpu", threads=1)
     with RunFolder.open(config.out, config, may_differ=["peers", "repeats"], identity=shape) as run:

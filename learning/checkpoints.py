@@ -93,6 +93,11 @@ def load_checkpoint(path: Path, kind: str) -> Checkpoint:
     return Checkpoint(path, tensors, facts)
 
 
+def fingerprint(path: Path) -> str:
+    """What identifies a checkpoint wherever it is."""
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+
+
 def _digest(tensors: Mapping[str, torch.Tensor], header: str) -> str:
     digest = hashlib.sha256(header.encode())
     for name, value in sorted(tensors.items()):

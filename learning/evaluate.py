@@ -1,11 +1,12 @@
-"""Measure a policy on simulated hanger insertions."""
+"""Measure a policy in simulation."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from assets.errors import InputError, require_at_least
+from learning.evaluate_control import EvaluateControlConfig, evaluate_control
+from sim.control.scenes import PRIMITIVES_ENV, chosen_env, scene_class
 from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
@@ -59,6 +60,7 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
 
 def _load_policy(config: EvaluateConfig) -> tuple["Policy", str, str]:
     """The policy, what identifies it wherever its folder is, and what to call it."""
+    from learning.checkpoints import fingerprint
     from learning.torch_device import start_torch
     from learning.value_maps.policy import CHECKPOINT_NAME, ValueMapPolicy
     from learning.value_maps.rollouts import blind_to_the_cell
@@ -71,16 +73,17 @@ def _load_policy(config: EvaluateConfig) -> tuple["Policy", str, str]:
     folder = _run_folder(config.policy, "policy", ", ".join(get_args(ScriptedName)))
     policy = ValueMapPolicy.load(folder, config.primitives, device)
     description = f"learned value maps ({config.policy})"
-    return blind_to_the_cell(policy), _fingerprint(folder / CHECKPOINT_NAME), description
+    return blind_to_the_cell(policy), fingerprint(folder / CHECKPOINT_NAME), description
 
 
 def _load_detector(name: str) -> tuple["Detector | None", str]:
+    from learning.checkpoints import fingerprint
     from learning.keypoints.detector import CHECKPOINT_NAME, KeypointDetector
 
     if name.lower() == "none":
         return None, "none"
     folder = _run_folder(name, "keypoints", "none")
-    return KeypointDetector.load(folder), _fingerprint(folder / CHECKPOINT_NAME)
+    return KeypointDetector.load(folder), fingerprint(folder / CHECKPOINT_NAME)
 
 
 def _run_folder(name: str, flag: str, other_names: str) -> Path:
@@ -95,9 +98,10 @@ def _run_folder(name: str, flag: str, other_names: str) -> Path:
     return folder
 
 
-def _fingerprint(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-
-
 if __name__ == "__main__":
-    run_command(EvaluateConfig, evaluate)
+    if (env := chosen_env()) == PRIMITIVES_ENV:
+        run_command(EvaluateConfig, evaluate)
+    else:
+        scene: Any = scene_class(env)
+        default = EvaluateControlConfig(env=env, scene=scene().for_testing())
+        run_command(EvaluateControlConfig[scene], evaluate_control, default=default)

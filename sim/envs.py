@@ -25,13 +25,14 @@ def make_workcell(
     return SimulatedWorkcell(num_envs, wardrobe)
 
 
-def _wardrobe(scene: dict[str, Any]) -> Wardrobe:
-    names = [field.name for field in fields(SceneConfig)]
-    if unknown := [name for name in scene if name not in names]:
+def from_keywords[Scene](scene_class: type[Scene], keywords: dict[str, Any]) -> Scene:
+    """The scene that the keywords of `gym.make` describe."""
+    names = [field.name for field in fields(scene_class)]  # type: ignore[arg-type]
+    if unknown := [name for name in keywords if name not in names]:
         raise InputError(
             f"The env has no setting {unknown[0]!r}. Its scene has: {', '.join(names)}."
         )
-    return Wardrobe(SceneConfig(**scene))
+    return scene_class(**keywords)
 
 
 def make_insert_env(
@@ -43,7 +44,7 @@ def make_insert_env(
     **scene: Any,
 ) -> InsertEnv:
     """Other keywords are fields of `SceneConfig`."""
-    cell = make_workcell(1, _wardrobe(scene), device, threads)
+    cell = make_workcell(1, Wardrobe(from_keywords(SceneConfig, scene)), device, threads)
     return InsertEnv(cell, cell.config.rules(keypoints), render_mode=render_mode)
 
 
@@ -59,7 +60,7 @@ def make_insert_vector_env(
     **scene: Any,
 ) -> InsertVectorEnv:
     """Other keywords are fields of `SceneConfig`."""
-    cell = make_workcell(num_envs, _wardrobe(scene), device, threads)
+    cell = make_workcell(num_envs, Wardrobe(from_keywords(SceneConfig, scene)), device, threads)
     return InsertVectorEnv(
         cell,
         cell.config.rules(keypoints),

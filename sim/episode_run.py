@@ -1,11 +1,10 @@
 """What the commands that play a policy share: their settings, and the run with its report."""
 
-import json
 import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from assets.errors import require_at_least
 from sim.device import DeviceName, start_device
@@ -22,6 +21,9 @@ _MAY_DIFFER = ("device", "threads", "batch", "animations", "start_cache", "garme
 
 @dataclass(frozen=True, kw_only=True)
 class EpisodeRunConfig(SceneConfig):
+    env: Literal["HangerInsert-v0"] = "HangerInsert-v0"
+    """Or HangerInsertControl-v0, HangerInsertAir-v0 or PegInsert-v0, which have their own flags:
+    give one together with --help."""
     out: Path
     """The run folder."""
     seed: int = 0
@@ -79,9 +81,8 @@ def run_episodes(
             "cached_starts": collector.cell.cached_starts,
             "device": device,
         }
-        if not made and (run.path / "summary.json").exists():
-            earlier = json.loads((run.path / "summary.json").read_text())
-            speed = {key: earlier[key] for key in speed}
+        if not made:
+            speed = {key: run.read_summary().get(key, value) for key, value in speed.items()}
 
         outcomes = {key: values[:count] for key, values in read_outcomes(store).items()}
         summary = summarise(outcomes) | speed | summarise_groups(outcomes)

@@ -1,10 +1,12 @@
-"""Simulate hanger insertions, and write a dataset and a report."""
+"""Simulate a task with its scripted expert, and write a dataset and a report."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from assets.errors import InputError, require_at_least
+from sim.control.run import ControlRunConfig, run_control
+from sim.control.scenes import PRIMITIVES_ENV, ControlScene, chosen_env, scene_class
 from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
@@ -47,5 +49,25 @@ def generate(config: GenerateConfig) -> dict[str, Any]:
     return run_episodes(config, plan, policy, count=len(plan), subtitle=subtitle)
 
 
+@dataclass(frozen=True, kw_only=True)
+class DemonstrateConfig[Scene: ControlScene](ControlRunConfig[Scene]):
+    """Record the scripted expert's demonstrations of a control task. Repeat it to resume."""
+
+    out: Path = Path("runs/demonstrations")
+    """The run folder."""
+
+
+def demonstrate(config: DemonstrateConfig) -> dict[str, Any]:
+    """Record the episodes that `config.out` lacks, failed ones too, and return the summary."""
+    subtitle = "Simulated demonstrations of a scripted expert"
+    expert = config.scene.make_expert(demonstrating=True)
+    return run_control(config, expert, testing=False, record=True, subtitle=subtitle)
+
+
 if __name__ == "__main__":
-    run_command(GenerateConfig, generate)
+    if (env := chosen_env()) == PRIMITIVES_ENV:
+        run_command(GenerateConfig, generate)
+    else:
+        scene: Any = scene_class(env)
+        default = DemonstrateConfig(env=env, scene=scene())
+        run_command(DemonstrateConfig[scene], demonstrate, default=default)

@@ -6,15 +6,15 @@ They have little margin: a longer step or fewer iterations lets the layers cross
 import numpy as np
 from numpy.typing import NDArray
 
+from assets.extras import import_extra
 from benchmarks.drag_scene import DragRun, DragScene
-from benchmarks.extra import import_extra
 
 TIMESTEP = 0.005
 """[s]"""
 
 
 def run(scene: DragScene) -> DragRun:
-    mujoco = import_extra("mujoco")
+    mujoco = import_extra("mujoco", "benchmarks")
     model = mujoco.MjModel.from_xml_string(_model_xml(scene))
     data = mujoco.MjData(model)
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from assets.extras import import_extra
 from benchmarks.drag_scene import DragRun, DragScene
-from benchmarks.extra import import_extra
 
 TIMESTEP = 1 / 600
 """[s]"""
@@ -22,7 +22,7 @@ _GRAMS_PER_KG = 1000.0
 
 
 def run(scene: DragScene) -> DragRun:
-    newton, warp = import_extra("newton"), import_extra("warp")
+    newton, warp = import_extra("newton", "benchmarks"), import_extra("warp", "benchmarks")
     with warp.ScopedDevice("cpu"):
         # Kernels compile at their first launch, which must not be timed.
         _Simulation(newton, scene).step(TIMESTEP)
@@ -61,7 +61,7 @@ class _Simulation:
 
 
 def _build_model(newton: ModuleType, scene: DragScene) -> Any:
-    warp = import_extra("warp")
+    warp = import_extra("warp", "benchmarks")
     builder = newton.ModelBuilder(gravity=(0.0, 0.0, -scene.gravity * _CM_PER_M))
     builder.add_cloth_mesh(
         vertices=[warp.vec3(*vertex) for vertex in scene.vertices * _CM_PER_M],

@@ -3,6 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import tyro
 
@@ -10,7 +11,10 @@ from assets.errors import InputError
 
 
 def run_command[Config](
-    config_class: type[Config], main: Callable[[Config], object], args: Sequence[str] | None = None
+    config_class: type[Config],
+    main: Callable[[Config], object],
+    args: Sequence[str] | None = None,
+    default: Any = tyro.MISSING_NONPROP,
 ) -> None:
     """Call `main` with the config that the command line, or `args`, describes.
 
@@ -18,7 +22,7 @@ def run_command[Config](
     InputError from `main` takes one line. Any other error is a bug and keeps its traceback.
     """
     try:
-        main(tyro.cli(config_class, args=args))
+        main(tyro.cli(config_class, args=args, default=default))
     except InputError as error:
         print("error:", *str(error).splitlines(), file=sys.stderr)
         sys.exit(2)

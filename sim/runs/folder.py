@@ -65,6 +65,8 @@ class RunFolder:
         run = cls(path, record, lock)
         try:
             if previous := _read_record(path):
+                # A setting that is newer than the run was, in effect, at its default.
+                previous["config"] = _defaults(config) | _flatten(previous["config"])
                 _require_same_run(path, previous, record, {"out", *may_differ})
             for draft in path.glob(DRAFT_PATTERN):
                 draft.unlink()
@@ -78,6 +80,11 @@ class RunFolder:
         """Write summary.json. NaN and infinity, which JSON lacks, become null."""
         text = json.dumps({**summary, _VERSION_FIELD: FORMAT_VERSION}, default=_to_json)
         return self._write_json("summary.json", json.loads(text, parse_constant=lambda _: None))
+
+    def read_summary(self) -> dict[str, Any]:
+        """That of an earlier invocation, or an empty one."""
+        path = self.path / "summary.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
 
     def write_report(self, title: str, blocks: Sequence[Block], *, subtitle: str = "") -> Path:
         """Write report.html, with the run's settings after `blocks`."""
@@ -110,6 +117,16 @@ def _to_json(value: object) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise TypeError(f"A {type(value).__name__} cannot be written as JSON.")
+
+
+def _defaults(config: Any, prefix: str = "") -> dict[str, Any]:
+    defaults = {}
+    for field in dataclasses.fields(config):
+        if dataclasses.is_dataclass(value := getattr(config, field.name)):
+            defaults |= _defaults(value, f"{prefix}{field.name}.")
+        elif field.default is not dataclasses.MISSING:
+            defaults[prefix + field.name] = json.loads(json.dumps(field.default, default=_to_json))
+    return defaults
 
 
 def _acquire_lock(path: Path) -> IO[str]:

@@ -1,7 +1,7 @@
 """The episode store: a folder of Parquet shards with one row per episode."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 from assets.errors import InputError
 from sim.task.atomic import DRAFT_PATTERN, write_atomically
+from sim.task.frames import Frames
 
 FORMAT_VERSION = 1
 KEY = "episode"
 
 _VERSION_FIELD = b"clotheshorse.format_version"
+_FRAMES_FIELD = b"clotheshorse.frames"
 _SHARD_PATTERN = "[!._]*.parquet"  # The files that pandas and pyarrow would read.
 _ROW_GROUP_BYTES = 16 * 2**20  # A reader decodes one row group at a time.
 
@@ -25,8 +27,8 @@ _ROW_GROUP_BYTES = 16 * 2**20  # A reader decodes one row group at a time.
 class EpisodeStore:
     """Episodes in a folder that one process appends to and any number read.
 
-    A row maps column names to numbers, booleans, strings or NumPy arrays, and has a unique integer
-    under `episode`. All rows of a store have the same columns, dtypes and shapes.
+    A row maps column names to numbers, booleans, strings, NumPy arrays or `Frames`, and has a
+    unique integer under `episode`. All rows of a store have the same columns, dtypes and shapes.
     """
 
     def __init__(self, folder: Path | str) -> None:
@@ -66,6 +68,25 @@ class EpisodeStore:
         self._require_episodes()
         table = pa.Table.from_batches(self._record_batches(with_key)).sort_by(KEY)
         return table if columns is None else table.select(columns)
+
+    def layout(self) -> dict[str, str]:
+        """What each column holds: `scalar`, `array` or `frames`."""
+        self._require_episodes()
+        with _open_shard(next(self.folder.glob(_SHARD_PATTERN))) as file:
+            return {field.name: _kind_of(field) for field in file.schema_arrow}
+
+    def scalars(self) -> dict[str, NDArray]:
+        """Every column with one number or string an episode, in order of episode."""
+        table = self.read([name for name, kind in self.layout().items() if kind == "scalar"])
+        return {name: to_numpy(table[name]) for name in table.column_names}
+
+    def rows(self, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+        """Stream the episodes in stored order, in the form that `append` takes."""
+        self._require_episodes()
+        for batch in self._record_batches(columns):
+            values = [_to_values(*each) for each in zip(batch.schema, batch.columns, strict=True)]
+            for row in zip(*values, strict=True):
+                yield dict(zip(batch.schema.names, row, strict=True))
 
     def batches(self, columns: Sequence[str], batch_size: int) -> Iterator[dict[str, NDArray]]:
         """Stream the columns as arrays of shape (batch_size, ...), in stored order.
@@ -109,6 +130,18 @@ def to_numpy(column: pa.ChunkedArray) -> NDArray:
     return np.concatenate(values).reshape(len(column), *column.type.shape)
 
 
+def _kind_of(field: pa.Field) -> str:
+    if isinstance(field.type, pa.FixedShapeTensorType):
+        return "array"
+    return "frames" if _FRAMES_FIELD in (field.metadata or {}) else "scalar"
+
+
+def _to_values(field: pa.Field, column: pa.Array) -> Iterable[Any]:
+    if _kind_of(field) == "frames":
+        return (Frames.from_bytes(cell.as_py()) for cell in column)
+    return to_numpy(pa.chunked_array([column]))
+
+
 def _stack(batches: list[pa.RecordBatch]) -> dict[str, NDArray]:
     table = pa.Table.from_batches(batches)
     return {name: to_numpy(table[name]) for name in table.column_names}
@@ -144,12 +177,22 @@ def _to_table(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
             raise InputError(f"Every row needs an integer {KEY!r}, got {row.get(KEY)!r}.")
     columns = {name: _to_column(name, [row[name] for row in rows]) for name in rows[0]}
     columns[KEY] = columns[KEY].cast(pa.int64())
-    return pa.table(columns, metadata={_VERSION_FIELD: str(FORMAT_VERSION)})
+    fields = [
+        pa.field(name, column.type, metadata={_FRAMES_FIELD: rows[0][name].layout})
+        if isinstance(rows[0][name], Frames)
+        else pa.field(name, column.type)
+        for name, column in columns.items()
+    ]
+    return pa.table(columns, pa.schema(fields, {_VERSION_FIELD: str(FORMAT_VERSION)}))
 
 
 def _to_column(name: str, values: list[Any]) -> pa.Array:
     if all(isinstance(value, str) for value in values):
         return pa.array(values, pa.string())
+    if all(isinstance(value, Frames) for value in values):
+        if len(layouts := sorted({value.layout for value in values})) > 1:
+            raise InputError(f"Column {name!r} holds {' and '.join(layouts)}. Give it one of them.")
+        return pa.array([value.to_bytes() for value in values], pa.large_binary())
     arrays = [np.asarray(value) for value in values]
     kinds = sorted({f"{array.dtype}{list(array.shape)}" for array in arrays})
     if len(kinds) > 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].size == 0:
@@ -167,8 +210,13 @@ def _to_column(name: str, values: list[Any]) -> pa.Array:
 
 
 def _in_order_of(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    stored = {field.name: field.type for field in schema}
-    given = {field.name: field.type for field in table.schema}
+    stored, given = (
+        {
+            field.name: (field.metadata or {}).get(_FRAMES_FIELD, b"").decode() or field.type
+            for field in each
+        }
+        for each in (schema, table.schema)
+    )
     for name in stored | given:
         if stored.get(name) != given.get(name):
             raise InputError(

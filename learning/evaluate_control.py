@@ -1,0 +1,51 @@
+"""`learning.evaluate` for the tasks whose actions are joint targets."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from assets.errors import InputError
+from sim.control.run import ControlRunConfig, run_control
+from sim.control.scenes import ControlScene
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateControlConfig[Scene: ControlScene](ControlRunConfig[Scene]):
+    """Measure a policy on a simulated control task, and write a report. Repeat it to resume."""
+
+    out: Path = Path("runs/evaluate")
+    """The run folder."""
+    policy: str = "heuristic"
+    """heuristic, which is the scripted expert, or the folder of an act or diffusion run."""
+    record: bool = False
+    """Keep every observation and action, so that the episodes can be trained on."""
+
+
+def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
+    """Run the episodes that `config.out` lacks, and return the summary."""
+    if config.policy.lower() == "heuristic":
+        policy, identity = config.scene.make_expert(demonstrating=False), "heuristic"
+        description = "a scripted expert"
+    elif config.policy and (folder := Path(config.policy).expanduser()).is_dir():
+        # Imported here, so that --help is quick.
+        from learning.checkpoints import fingerprint
+        from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
+        from learning.torch_device import start_torch
+
+        policy = ChunkPolicy.load(folder, start_torch(config.device, config.threads))
+        identity = fingerprint(folder / CHECKPOINT_NAME)
+        description = f"a learned policy ({config.policy})"
+    else:
+        raise InputError(
+            f"No policy {config.policy!r} for {config.env}. Give heuristic, or the folder of a run "
+            "of `python -m learning.train act` or `diffusion`."
+        )
+    return run_control(
+        config,
+        policy,
+        testing=True,
+        record=config.record,
+        subtitle=f"Simulated episodes of {description}",
+        identity={"the policy": identity},
+        may_differ=("policy",),
+    )

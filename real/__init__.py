@@ -1,0 +1,1 @@
+"""Real robot cells: their drivers, emulators, safety layer and commands."""

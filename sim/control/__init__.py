@@ -1,0 +1,1 @@
+"""Runs the control tasks in simulation: their registry, envs, runs and reports."""

@@ -1,0 +1,71 @@
+"""The settings of a simulated control task, which also make its cell and its expert."""
+
+import argparse
+import pkgutil
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from assets.errors import InputError
+from sim.device import DeviceName
+from sim.task.control import ControlPolicy, JointWorkcell
+from sim.task.playing import Start
+
+PRIMITIVES_ENV = "HangerInsert-v0"
+SCENES = {
+    "HangerInsertControl-v0": "sim.table_control.scene:InsertControlScene",
+    "HangerInsertAir-v0": "sim.air.scene:AirScene",
+    "PegInsert-v0": "sim.peg.scene:PegScene",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ControlScene(ABC):
+    """Its fields are keywords of `gym.make` and flags of the commands, so it imports little."""
+
+    @abstractmethod
+    def make_cell(
+        self, num_envs: int | None, device: DeviceName, threads: int | None
+    ) -> JointWorkcell:
+        """With `num_envs` None, as many as suit the device."""
+
+    @abstractmethod
+    def make_expert(self, *, demonstrating: bool) -> ControlPolicy:
+        """The scripted expert, which reads the privileged state of this scene's cells.
+
+        While `demonstrating`, it may disturb itself, so that the data shows recoveries.
+        """
+
+    def for_testing(self) -> Self:
+        """The defaults of `learning.evaluate`."""
+        return self
+
+    def starts(self, seed: int, count: int, *, testing: bool) -> list[Start]:
+        """The first episodes of a run. Those for testing are never those for training."""
+        draws = (np.random.default_rng([seed, testing, episode]) for episode in range(count))
+        return [Start(episode, int(rng.integers(2**63))) for episode, rng in enumerate(draws)]
+
+    def fingerprints(self) -> dict[str, str]:
+        """A hash of each of the user's files that the scene is made of."""
+        return {}
+
+    def device_name(self) -> str:
+        """Where the cells that it has made compute."""
+        from sim.device import start_device
+
+        return start_device()
+
+
+def scene_class(env_id: str) -> type[ControlScene]:
+    if env_id not in SCENES:
+        raise InputError(f"No env {env_id!r}. Choose from: {PRIMITIVES_ENV}, {', '.join(SCENES)}.")
+    return pkgutil.resolve_name(SCENES[env_id])
+
+
+def chosen_env() -> str:
+    """The command line's `--env`, which decides what other flags there are."""
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--env", default=PRIMITIVES_ENV, choices=[PRIMITIVES_ENV, *SCENES])
+    return parser.parse_known_args()[0].env
