@@ -7,6 +7,8 @@ from typing import Any
 from assets.errors import InputError
 from sim.control.run import ControlRunConfig, run_control
 from sim.control.scenes import ControlScene
+from sim.device import DeviceName
+from sim.task.control import ControlPolicy
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,23 +25,9 @@ class EvaluateControlConfig[Scene: ControlScene](ControlRunConfig[Scene]):
 
 def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
     """Run the episodes that `config.out` lacks, and return the summary."""
-    if config.policy.lower() == "heuristic":
-        policy, identity = config.scene.make_expert(demonstrating=False), "heuristic"
-        description = "a scripted expert"
-    elif config.policy and (folder := Path(config.policy).expanduser()).is_dir():
-        # Imported here, so that --help is quick.
-        from learning.checkpoints import fingerprint
-        from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
-        from learning.torch_device import start_torch
-
-        policy = ChunkPolicy.load(folder, start_torch(config.device, config.threads))
-        identity = fingerprint(folder / CHECKPOINT_NAME)
-        description = f"a learned policy ({config.policy})"
-    else:
-        raise InputError(
-            f"No policy {config.policy!r} for {config.env}. Give heuristic, or the folder of a run "
-            "of `python -m learning.train act` or `diffusion`."
-        )
+    policy, identity, description = load_control_policy(
+        config.policy, config.scene, config.device, config.threads
+    )
     return run_control(
         config,
         policy,
@@ -49,3 +37,23 @@ def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
         identity={"the policy": identity},
         may_differ=("policy",),
     )
+
+
+def load_control_policy(
+    name: str, scene: ControlScene, device: DeviceName, threads: int | None
+) -> tuple[ControlPolicy, str, str]:
+    """The policy, what identifies it wherever its folder is, and what to call it."""
+    if name.lower() == "heuristic":
+        return scene.make_expert(demonstrating=False), "heuristic", "a scripted expert"
+    if not name or not (folder := Path(name).expanduser()).is_dir():
+        raise InputError(
+            f"No policy {name!r}. Give heuristic, or the folder of a run of "
+            "`python -m learning.train act` or `diffusion`."
+        )
+    # Imported here, so that --help is quick.
+    from learning.checkpoints import fingerprint
+    from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
+    from learning.torch_device import start_torch
+
+    policy = ChunkPolicy.load(folder, start_torch(device, threads))
+    return policy, fingerprint(folder / CHECKPOINT_NAME), f"a learned policy ({name})"

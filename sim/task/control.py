@@ -83,10 +83,11 @@ class ControlPolicy(Protocol):
 
 
 class ControlEpisodes:
-    """One episode in each env of a cell."""
+    """One episode in each env of a cell. A `time_limit` [s] replaces the task's."""
 
-    def __init__(self, cell: JointWorkcell) -> None:
+    def __init__(self, cell: JointWorkcell, time_limit: float | None = None) -> None:
         self._cell = cell
+        self._max_steps = round((time_limit or cell.task.time_limit) * cell.task.rate)
         self.running = np.zeros(cell.num_envs, bool)
         self.steps = np.zeros(cell.num_envs, np.int64)
 
@@ -109,7 +110,7 @@ class ControlEpisodes:
             return envs, {}
         over = self._cell.command(envs, actions.clip(task.action_space.low, task.action_space.high))
         self.steps[envs] += 1
-        ends = over | (self.steps[envs] >= task.max_steps)
+        ends = over | (self.steps[envs] >= self._max_steps)
         if not ends.any():
             return envs[ends], {}
         self.running[envs[ends]] = False

@@ -32,15 +32,17 @@ def play(
     starts: Iterable[Start],
     *,
     record: bool = False,
+    time_limit: float | None = None,
     watch: Callable[[np.ndarray, list[Start], np.ndarray], None] | None = None,
 ) -> Iterator[Row]:
     """Yield each episode's row when it ends. An env that is free takes the next start.
 
     Args:
         record: Whether rows keep every observation, label and action.
+        time_limit: Replaces the task's [s].
         watch: Called before each step with the running envs, their starts and their step counts.
     """
-    episodes, waiting = ControlEpisodes(cell), deque(starts)
+    episodes, waiting = ControlEpisodes(cell, time_limit), deque(starts)
     playing: dict[int, Start] = {}
     steps: dict[int, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
     for tick in count():
