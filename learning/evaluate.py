@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, get_args
 from assets.errors import InputError, require_at_least
 from learning.evaluate_control import EvaluateControlConfig, evaluate_control
 from sim.control.scenes import PRIMITIVES_ENV, chosen_env, scene_class
+from sim.device import DeviceName
 from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
+from sim.task.primitives import PrimitivesName
 
 if TYPE_CHECKING:
     from sim.experts import Policy
@@ -43,7 +45,9 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     from sim.episode_plan import EpisodePlan
     from sim.wardrobe import Wardrobe
 
-    policy, policy_identity, description = _load_policy(config)
+    policy, policy_identity, description = load_policy(
+        config.policy, config.primitives, config.device, config.threads
+    )
     detector, detector_identity = _load_detector(config.keypoints)
     wardrobe = Wardrobe(config)
     return run_episodes(
@@ -58,7 +62,12 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     )
 
 
-def _load_policy(config: EvaluateConfig) -> tuple["Policy", str, str]:
+def load_policy(
+    name: str,
+    primitives: PrimitivesName = "improved",
+    device: DeviceName = "auto",
+    threads: int | None = None,
+) -> tuple["Policy", str, str]:
     """The policy, what identifies it wherever its folder is, and what to call it."""
     from learning.checkpoints import fingerprint
     from learning.torch_device import start_torch
@@ -66,13 +75,13 @@ def _load_policy(config: EvaluateConfig) -> tuple["Policy", str, str]:
     from learning.value_maps.rollouts import blind_to_the_cell
     from sim.experts import ScriptedName, scripted_policy
 
-    device = start_torch(config.device, config.threads)
-    for name in get_args(ScriptedName):
-        if config.policy.lower() == name:
-            return scripted_policy(name), name, f"a scripted policy ({name})"
-    folder = _run_folder(config.policy, "policy", ", ".join(get_args(ScriptedName)))
-    policy = ValueMapPolicy.load(folder, config.primitives, device)
-    description = f"learned value maps ({config.policy})"
+    torch_device = start_torch(device, threads)
+    for scripted in get_args(ScriptedName):
+        if name.lower() == scripted:
+            return scripted_policy(scripted), scripted, f"a scripted policy ({scripted})"
+    folder = _run_folder(name, "policy", ", ".join(get_args(ScriptedName)))
+    policy = ValueMapPolicy.load(folder, primitives, torch_device)
+    description = f"learned value maps ({name})"
     return blind_to_the_cell(policy), fingerprint(folder / CHECKPOINT_NAME), description
 
 

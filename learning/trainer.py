@@ -1,5 +1,6 @@
 """The training loop of every network. It resumes exactly and logs to TensorBoard."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -22,6 +23,7 @@ SECONDS_BETWEEN_SAVES = 30.0
 _KIND = "training state"
 _STEPS_PER_POINT = 20
 _LONGEST_GRADIENT = 5.0
+_WARM_UP_STEPS = 20
 
 
 class Trainer:
@@ -127,3 +129,13 @@ class Trainer:
             for name, points in saved.facts["curves"].items()
         }
         self._recent |= saved.facts["recent"]
+
+
+def cosine_rate(peak: float, first: int, last: int) -> Callable[[int], float]:
+    """A short warm-up from step `first`, then down to 0 at step `last`."""
+
+    def rate(step: int) -> float:
+        warmth = min(1.0, (step - first + 1) / _WARM_UP_STEPS)
+        return peak * warmth * (1 + math.cos(math.pi * (step - first) / (last - first))) / 2
+
+    return rate

@@ -1,12 +1,12 @@
 """The summary and report of a store of hanger insertions."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from assets.procedural.hangers import hanger_kind
 from sim.runs.report import Block, Gallery, Headline, Table, Text
 from sim.runs.statistics import Rate
 from sim.task.store import EpisodeStore, to_numpy
@@ -73,9 +73,7 @@ def report_blocks(
 
 
 def _groups(outcomes: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-    groups = {
-        "hanger": np.array([re.sub(r"^hanger-\d+-", "", name) for name in outcomes["hanger"]])
-    }
+    groups = {"hanger": np.array([hanger_kind(name) for name in outcomes["hanger"]])}
     if len(set(outcomes["garment"])) <= _MOST_GARMENT_ROWS:
         groups["garment"] = outcomes["garment"]
     return groups

@@ -44,6 +44,9 @@ class SceneConfig:
     hanger_split: Split | None = None
     """Which procedural hangers to use; the stepped and the rough ones are the test split.
     Default: train, or all for a wide start."""
+    hanger_kind: str | None = None
+    """Use only the procedural hangers of one kind, whatever their split: straight or stepped,
+    crossbar or open, and smooth or rough, as in straight-crossbar-rough."""
     hanger: Path | None = None
     """Your own hanger mesh, which is used instead."""
     primitives: PrimitivesName = "improved"

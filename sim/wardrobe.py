@@ -14,7 +14,7 @@ from assets.fabric import Fabric, sample_fabric
 from assets.garment import Garment
 from assets.hanger import Hanger
 from assets.procedural.garments import garment_split, make_garment
-from assets.procedural.hangers import hanger_split, make_hanger
+from assets.procedural.hangers import hanger_kind, hanger_split, make_hanger
 from sim.physics.mesh import ClothMesh
 from sim.physics.timing import choose_timing
 from sim.physics.world import Friction
@@ -62,12 +62,7 @@ class Wardrobe:
         else:
             self._files = self._find_garments(config.garment_dir)
         if config.hanger is None:
-            numbers = range(_HANGERS)
-            self._hangers = [
-                make_hanger(at)
-                for at in numbers
-                if config.hanger_split in ("all", hanger_split(at))
-            ]
+            self._hangers = _procedural_hangers(config)
         else:
             from assets.importing.hangers import load_hanger
 
@@ -146,6 +141,21 @@ class Wardrobe:
         else:
             garment = make_garment(self._procedural[number], edge_length=self.config.edge_length)
         return garment, ClothMesh(garment.vertices, garment.faces)
+
+
+def _procedural_hangers(config: SceneConfig) -> list[Hanger]:
+    numbers = range(_HANGERS)
+    if config.hanger_kind is None:
+        return [
+            make_hanger(at) for at in numbers if config.hanger_split in ("all", hanger_split(at))
+        ]
+    hangers = [make_hanger(at) for at in numbers]
+    kinds = [hanger_kind(hanger.name) for hanger in hangers]
+    if config.hanger_kind not in kinds:
+        raise InputError(
+            f"No hanger kind {config.hanger_kind!r}. Choose from: {', '.join(sorted(set(kinds)))}."
+        )
+    return [each for each, kind in zip(hangers, kinds, strict=True) if kind == config.hanger_kind]
 
 
 def _wide_collar(rng: np.random.Generator) -> np.ndarray:

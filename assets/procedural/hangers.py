@@ -1,6 +1,7 @@
 """Seeded hangers, each a few capsules."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -90,6 +91,11 @@ def hanger_split(index: int) -> Literal["train", "test"]:
     """Only the straight, smooth kinds are for training, as in RoboHanger."""
     check_not_negative(index=index)
     return "test" if index % 8 >= 2 else "train"
+
+
+def hanger_kind(name: str) -> str:
+    """The `HangerShape.kind` in the name of one of the series. Any other name is its own kind."""
+    return re.sub(r"^hanger-\d+-", "", name)
 
 
 def build_hanger(shape: HangerShape, name: str) -> Hanger:

@@ -48,6 +48,8 @@ class ValueMapsConfig:
     """Resolution of the garments [m]."""
     offline_episodes: int = 480
     """Episodes of the heuristic."""
+    data: Path | None = None
+    """A run of sim.generate to take them from, instead of playing them."""
     mistakes: float = 0.35
     """How often the heuristic gets a point wrong on purpose, so that the data has failures."""
     offline_steps: int = 1500
@@ -63,7 +65,9 @@ class ValueMapsConfig:
     branches: int = 2
     """Training episodes from each start state."""
     validation_episodes: int = 96
-    """Played after the offline phase and each round. The weights that hang most are kept."""
+    """Played after the offline phase and each round."""
+    keep: Literal["best", "last"] = "best"
+    """Whose weights are kept: the phase that hangs the most of those, or the last one."""
     batch: int = 32
     """Samples of each primitive in an update."""
     learning_rate: float = 3e-3

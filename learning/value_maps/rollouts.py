@@ -1,11 +1,12 @@
 """The episodes of a training run, on its training and its validation garments."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 import numpy as np
 
+from learning.stored_episodes import StoredEpisodes, choose_episodes
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.policy import ValueMapPolicy
 from sim.collection import Collector, Row, default_batch
@@ -15,6 +16,7 @@ from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
 _VALIDATION_EVERY = 10
+_ROWS_PER_SHARD = 128
 
 
 def blind_to_the_cell(policy: ValueMapPolicy, temperature: float = 0.0) -> Policy:
@@ -27,13 +29,28 @@ def is_for_validation(garment_number: int) -> bool:
     return garment_number % _VALIDATION_EVERY == 1
 
 
+def stored_offline_episodes(config: ValueMapsConfig) -> StoredEpisodes | None:
+    """Those of `config.data`, if any is given, without the validation garments."""
+    if config.data is None:
+        return None
+    wardrobe = Wardrobe(config.scene(config.starts[0]))
+    numbers = filter(is_for_validation, range(len(wardrobe)))
+    held_out = [wardrobe.garment(number)[0].name for number in numbers]
+    return choose_episodes(config.data, config.primitives, config.offline_episodes, held_out)
+
+
 class Rollouts:
     """Fills one store for each phase and kind of start. Phase 0 is offline, the others online."""
 
     def __init__(
-        self, config: ValueMapsConfig, folder: Path, on_batch: Callable[[list[Row]], None]
+        self,
+        config: ValueMapsConfig,
+        folder: Path,
+        offline: StoredEpisodes | None,
+        on_batch: Callable[[list[Row]], None],
     ) -> None:
         self._config, self._folder, self._on_batch = config, folder, on_batch
+        self._offline = offline
         most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
         batch = min(default_batch(config.edge_length), self._shares(most)[0])
         self._collectors = [
@@ -43,10 +60,15 @@ class Rollouts:
 
     def stores(self, purpose: str, phase: int) -> list[EpisodeStore]:
         folder = self._folder / purpose
+        if self._offline is not None and (purpose, phase) == ("episodes", 0):
+            return [EpisodeStore(folder / "0-data")]
         return [EpisodeStore(folder / f"{phase}-{start}") for start in self._config.starts]
 
     def train(self, phase: int, policy: ValueMapPolicy) -> None:
         config = self._config
+        if self._offline is not None and phase == 0:
+            self._copy(self._offline, *self.stores("episodes", phase))
+            return
         player = blind_to_the_cell(policy, config.temperature) if phase else self._heuristic()
         count = config.round_episodes if phase else config.offline_episodes
         self._fill("episodes", phase, player, count, 1 + phase, config.branches)
@@ -55,6 +77,12 @@ class Rollouts:
         """Every phase gets the same start states."""
         count = self._config.validation_episodes
         self._fill("validation", phase, blind_to_the_cell(policy), count, 0, 1)
+
+    def _copy(self, source: StoredEpisodes, store: EpisodeStore) -> None:
+        missing = source.keys - store.finished_episodes()
+        rows = (row for row in source.store.rows() if row["episode"] in missing)
+        for batch in batched(rows, _ROWS_PER_SHARD):
+            store.append([row | {"validation": False} for row in batch])
 
     def _heuristic(self) -> Policy:
         return scripted_policy("heuristic", self._config.mistakes)

@@ -1,7 +1,5 @@
 """The whole loop: heuristic data, offline training, online rounds and validation."""
 
-import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,22 +8,22 @@ import torch
 from assets.errors import InputError
 from learning.command_line import command_line
 from learning.stopwatch import Stopwatch
+from learning.stored_episodes import StoredEpisodes
 from learning.torch_device import low_precision, start_torch
-from learning.trainer import Trainer
+from learning.trainer import Trainer, cosine_rate
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.losses import pair_losses
 from learning.value_maps.network import POINTS, ValueMaps
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.report import report_blocks
-from learning.value_maps.rollouts import Rollouts
+from learning.value_maps.rollouts import Rollouts, stored_offline_episodes
 from learning.value_maps.samples import Samples
 from sim.device import start_device
 from sim.episode_report import read_outcomes, summarise
 from sim.runs.folder import RunFolder
 from sim.task.store import EpisodeStore
 
-_MAY_DIFFER = ("device", "threads", "start_cache", "rounds")
-_WARM_UP_STEPS = 20
+_MAY_DIFFER = ("device", "threads", "start_cache", "rounds", "data")
 _ONLINE_RATE_SHARE = 0.4
 _WEIGHT_DECAY = 0.05
 
@@ -33,12 +31,14 @@ _WEIGHT_DECAY = 0.05
 def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
     """Do what `config.out` lacks, and return the summary."""
     device = start_torch(config.device, config.threads)
-    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER) as run:
-        training = _Training(config, run, device)
+    offline = stored_offline_episodes(config)
+    identity = {"the data": offline.fingerprint} if offline else {}
+    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=identity) as run:
+        training = _Training(config, run, device, offline)
         for phase in range(config.rounds + 1):
             training.run_phase(phase)
         phases = training.trainer.notes["phases"]
-        kept = _best(phases)
+        kept = _kept(config, phases)
         summary = kept["validation"] | {
             "kept_phase": kept["phase"],
             "phases": phases,
@@ -57,14 +57,22 @@ def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
 
 
 class _Training:
-    def __init__(self, config: ValueMapsConfig, run: RunFolder, device: torch.device) -> None:
+    def __init__(
+        self,
+        config: ValueMapsConfig,
+        run: RunFolder,
+        device: torch.device,
+        offline: StoredEpisodes | None,
+    ) -> None:
         self._config, self._run, self._device = config, run, device
         torch.manual_seed(config.seed)
         self._networks = ValueMaps(config.primitives, config.neckline).to(device)
         self._policy = ValueMapPolicy(self._networks)
         self._samples = [Samples(stage, config.primitives) for stage in range(2)]
         self._watch = Stopwatch(run.path / "seconds.json")
-        self.rollouts = Rollouts(config, run.path, lambda _rows: self._watch.lap("playing"))
+        self.rollouts = Rollouts(
+            config, run.path, offline, lambda _rows: self._watch.lap("playing")
+        )
         self.trainer = Trainer(self._networks, run.path, config.seed, _WEIGHT_DECAY)
         self.trainer.notes.setdefault("phases", [])
         if self.trainer.step > self._last_step(config.rounds):
@@ -93,7 +101,7 @@ class _Training:
                 samples.add(store)
         if phase >= len(trainer.notes["phases"]):
             peak = config.learning_rate * (_ONLINE_RATE_SHARE if phase else 1.0)
-            trainer.train(self._losses, last, _cosine_rate(peak, first, last))
+            trainer.train(self._losses, last, cosine_rate(peak, first, last))
             self.rollouts.validate(phase, self._policy)
             self._record(phase, stores)
 
@@ -116,6 +124,7 @@ class _Training:
         validation = self.rollouts.stores("validation", phase)
         episodes = config.offline_episodes + phase * config.round_episodes
         everything = episodes + (phase + 1) * config.validation_episodes
+        everything -= config.offline_episodes if config.data else 0
         record: dict[str, Any] = {
             "phase": phase,
             "training_episodes": episodes,
@@ -132,7 +141,7 @@ class _Training:
         notes["phases"].append(record)
         for key in ("s1", "success", "hung"):
             self.trainer.log(f"validation/{key}", record["validation"][key])
-        if _best(notes["phases"]) is record:
+        if _kept(config, notes["phases"]) is record:
             command = command_line("learning.train value-maps", config)
             facts = {"command": command, "phase": phase, "steps": self.trainer.step}
             self._policy.save(self._run.path, facts)
@@ -140,14 +149,8 @@ class _Training:
         self.trainer.save()
 
 
-def _best(phases: list[dict[str, Any]]) -> dict[str, Any]:
+def _kept(config: ValueMapsConfig, phases: list[dict[str, Any]]) -> dict[str, Any]:
     """Of equals, the one that has learnt from the most episodes."""
+    if config.keep == "last":
+        return phases[-1]
     return max(phases, key=lambda phase: (phase["validation"]["hung"], phase["phase"]))
-
-
-def _cosine_rate(peak: float, first: int, last: int) -> Callable[[int], float]:
-    def rate(step: int) -> float:
-        warmth = min(1.0, (step - first + 1) / _WARM_UP_STEPS)
-        return peak * warmth * (1 + math.cos(math.pi * (step - first) / (last - first))) / 2
-
-    return rate
