@@ -17,7 +17,7 @@ from sim.physics.stepping import SOURCE
 from sim.physics.timing import TICK
 from sim.physics.world import Body, World
 from sim.sensors.layers import layers
-from sim.sensors.pictures import render_colour, render_depth
+from sim.sensors.pictures import DepthImages, render_colour, render_depth
 from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
@@ -181,6 +181,9 @@ class SimulatedWorkcell:
         return render_colour(
             self._current_scene(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
+
+    def depth_images(self, envs: np.ndarray, camera: Camera) -> DepthImages:
+        return render_depth(self._current_scene(), envs, self.simulator.body_poses(), camera)
 
     def _tick(self, envs: np.ndarray) -> None:
         self._ticks[envs] += 1
