@@ -12,6 +12,8 @@ class Frames:
 
     values: np.ndarray
     """(steps, ...)"""
+    names: tuple[str, ...] = ()
+    """Of a vector's entries, or of the values 0, 1, ... of a label such as `phase`."""
 
     @property
     def layout(self) -> str:
@@ -24,5 +26,5 @@ class Frames:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Frames":
-        return cls(np.load(io.BytesIO(data), allow_pickle=False))
+    def from_bytes(cls, data: bytes, names: tuple[str, ...] = ()) -> "Frames":
+        return cls(np.load(io.BytesIO(data), allow_pickle=False), names)

@@ -45,6 +45,7 @@ def play(
     episodes, waiting = ControlEpisodes(cell, time_limit), deque(starts)
     playing: dict[int, Start] = {}
     steps: dict[int, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    names = {"state": cell.task.names, "action": cell.task.names, "phase": cell.task.phases}
     for tick in count():
         free = np.flatnonzero(~episodes.running)[: len(waiting)]
         if len(free) and tick % policy.period == 0:
@@ -75,5 +76,8 @@ def play(
                 "rate": float(cell.task.rate),
                 "steps": episodes.steps[env],
                 **{key: values[at] for key, values in outcomes.items()},
-                **{key: Frames(np.stack(values)) for key, values in steps.pop(env, {}).items()},
+                **{
+                    key: Frames(np.stack(values), names.get(key, ()))
+                    for key, values in steps.pop(env, {}).items()
+                },
             }

@@ -1,27 +1,16 @@
 """The episode store: a folder of Parquet shards with one row per episode."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, Self
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from assets.errors import InputError
-from sim.task.atomic import DRAFT_PATTERN, write_atomically
-from sim.task.frames import Frames
-
-FORMAT_VERSION = 1
-KEY = "episode"
-
-_VERSION_FIELD = b"clotheshorse.format_version"
-_FRAMES_FIELD = b"clotheshorse.frames"
-_SHARD_PATTERN = "[!._]*.parquet"  # The files that pandas and pyarrow would read.
-_ROW_GROUP_BYTES = 16 * 2**20  # A reader decodes one row group at a time.
+from sim.task.columns import KEY, in_order_of, kind_of, names_of, to_numpy, to_table, to_values
+from sim.task.shards import Shards
 
 
 class EpisodeStore:
@@ -32,30 +21,44 @@ class EpisodeStore:
     """
 
     def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder).expanduser()
+        """`folder` is a local path, or a URI of any pyarrow filesystem."""
+        self.location = str(folder)
+        self._shards = Shards(self.location)
+        self.folder = self._shards.folder
+        self._schema: pa.Schema | None = None
         self._stored_keys: set[int] | None = None
+
+    @classmethod
+    def find(cls, dataset: Path | str) -> Self:
+        """The store that a user names by a run folder or by its episodes folder."""
+        path, mark, query = (
+            str(dataset).partition("?") if "://" in str(dataset) else (dataset, "", "")
+        )
+        for location in (f"{str(path).rstrip('/')}/episodes{mark}{query}", dataset):
+            if (store := cls(location))._shards.paths():
+                return store
+        raise InputError(
+            f"No episodes in {dataset}. Give the folder of a run that recorded some. A "
+            "LeRobotDataset goes through `python -m learning.dataset import` first."
+        )
 
     def append(self, rows: Sequence[Mapping[str, Any]]) -> None:
         """Commit `rows` as one shard. After a crash the store has all of them or none."""
         if not rows:
             return
-        table = _to_table(rows)
-        if shard := next(self.folder.glob(_SHARD_PATTERN), None):
-            with _open_shard(shard) as file:
-                table = _in_order_of(file.schema_arrow, table)
+        table = to_table(rows)
         if self._stored_keys is None:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            for draft in self.folder.glob(DRAFT_PATTERN):
-                draft.unlink()
+            self._shards.prepare_to_write()
             self._stored_keys = self.finished_episodes()
+        if self._stored_keys:
+            table = in_order_of(self.schema(), table)
         keys = table[KEY].to_pylist()
         if twice := [key for key, n in Counter(keys).items() if n > 1 or key in self._stored_keys]:
             raise InputError(
-                f"Episode {twice[0]} would be in {self.folder} twice. "
+                f"Episode {twice[0]} would be in {self.location} twice. "
                 "Skip those in finished_episodes()."
             )
-        with write_atomically(self.folder / f"shard-{min(keys):09d}.parquet") as draft_file:
-            _write_parquet(table, draft_file)
+        self._shards.write(f"shard-{min(keys):09d}.parquet", table)
         self._stored_keys.update(keys)
 
     def finished_episodes(self) -> set[int]:
@@ -71,9 +74,18 @@ class EpisodeStore:
 
     def layout(self) -> dict[str, str]:
         """What each column holds: `scalar`, `array` or `frames`."""
-        self._require_episodes()
-        with _open_shard(next(self.folder.glob(_SHARD_PATTERN))) as file:
-            return {field.name: _kind_of(field) for field in file.schema_arrow}
+        return {field.name: kind_of(field) for field in self.schema()}
+
+    def names(self, column: str) -> tuple[str, ...]:
+        """The `Frames.names` of a column."""
+        return names_of(self.schema().field(column))
+
+    def schema(self) -> pa.Schema:
+        if self._schema is None:
+            self._require_episodes()
+            with self._shards.open(self._shards.paths()[0]) as file:
+                self._schema = file.schema_arrow
+        return self._schema
 
     def scalars(self) -> dict[str, NDArray]:
         """Every column with one number or string an episode, in order of episode."""
@@ -84,7 +96,7 @@ class EpisodeStore:
         """Stream the episodes in stored order, in the form that `append` takes."""
         self._require_episodes()
         for batch in self._record_batches(columns):
-            values = [_to_values(*each) for each in zip(batch.schema, batch.columns, strict=True)]
+            values = [to_values(*each) for each in zip(batch.schema, batch.columns, strict=True)]
             for row in zip(*values, strict=True):
                 yield dict(zip(batch.schema.names, row, strict=True))
 
@@ -109,12 +121,12 @@ class EpisodeStore:
             yield _stack(pending)
 
     def _require_episodes(self) -> None:
-        if not any(self.folder.glob(_SHARD_PATTERN)):
-            raise InputError(f"No episodes in {self.folder}. Give the episodes folder of a run.")
+        if not self._shards.paths():
+            raise InputError(f"No episodes in {self.location}. Give the episodes folder of a run.")
 
     def _record_batches(self, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
-        for shard in sorted(self.folder.glob(_SHARD_PATTERN)):
-            with _open_shard(shard) as file:
+        for shard in self._shards.paths():
+            with self._shards.open(shard) as file:
                 names = file.schema_arrow.names
                 if unknown := [name for name in columns or () if name not in names]:
                     raise InputError(f"No column {unknown[0]!r} in {shard}. It has {names}.")
@@ -122,125 +134,6 @@ class EpisodeStore:
                     yield from file.read_row_group(group, columns).to_batches()
 
 
-def to_numpy(column: pa.ChunkedArray) -> NDArray:
-    """A column of a stored table as a writable array of shape (rows, *shape of one value)."""
-    if not isinstance(column.type, pa.FixedShapeTensorType):
-        return column.to_numpy().copy()
-    values = [chunk.storage.flatten().to_numpy(zero_copy_only=False) for chunk in column.chunks]
-    return np.concatenate(values).reshape(len(column), *column.type.shape)
-
-
-def _kind_of(field: pa.Field) -> str:
-    if isinstance(field.type, pa.FixedShapeTensorType):
-        return "array"
-    return "frames" if _FRAMES_FIELD in (field.metadata or {}) else "scalar"
-
-
-def _to_values(field: pa.Field, column: pa.Array) -> Iterable[Any]:
-    if _kind_of(field) == "frames":
-        return (Frames.from_bytes(cell.as_py()) for cell in column)
-    return to_numpy(pa.chunked_array([column]))
-
-
 def _stack(batches: list[pa.RecordBatch]) -> dict[str, NDArray]:
     table = pa.Table.from_batches(batches)
     return {name: to_numpy(table[name]) for name in table.column_names}
-
-
-@contextmanager
-def _open_shard(path: Path) -> Iterator[pq.ParquetFile]:
-    """Open a shard of a version we know, and explain any failure to decode it within the block."""
-    with path.open("rb") as stream:
-        try:
-            file = pq.ParquetFile(stream, page_checksum_verification=True)
-            version = (file.schema_arrow.metadata or {}).get(_VERSION_FIELD, b"")
-            if not version.isdigit():
-                raise InputError(f"{path} is not an episode shard. Move it out of the store.")
-            if int(version) > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format version {int(version)}, and this release reads up to "
-                    f"{FORMAT_VERSION}. Upgrade Clotheshorse to open it."
-                )
-            yield file
-        except (pa.ArrowInvalid, OSError) as error:
-            raise InputError(
-                f"The shard {path} is damaged ({error}). Restore it from a copy, or delete it and "
-                "repeat the command that made it, which redoes only the missing episodes."
-            ) from error
-
-
-def _to_table(rows: Sequence[Mapping[str, Any]]) -> pa.Table:
-    for row in rows:
-        if differing := row.keys() ^ rows[0].keys():
-            raise InputError(f"Every row needs the same columns; some lack {sorted(differing)}.")
-        if not isinstance(row.get(KEY), int | np.integer):
-            raise InputError(f"Every row needs an integer {KEY!r}, got {row.get(KEY)!r}.")
-    columns = {name: _to_column(name, [row[name] for row in rows]) for name in rows[0]}
-    columns[KEY] = columns[KEY].cast(pa.int64())
-    fields = [
-        pa.field(name, column.type, metadata={_FRAMES_FIELD: rows[0][name].layout})
-        if isinstance(rows[0][name], Frames)
-        else pa.field(name, column.type)
-        for name, column in columns.items()
-    ]
-    return pa.table(columns, pa.schema(fields, {_VERSION_FIELD: str(FORMAT_VERSION)}))
-
-
-def _to_column(name: str, values: list[Any]) -> pa.Array:
-    if all(isinstance(value, str) for value in values):
-        return pa.array(values, pa.string())
-    if all(isinstance(value, Frames) for value in values):
-        if len(layouts := sorted({value.layout for value in values})) > 1:
-            raise InputError(f"Column {name!r} holds {' and '.join(layouts)}. Give it one of them.")
-        return pa.array([value.to_bytes() for value in values], pa.large_binary())
-    arrays = [np.asarray(value) for value in values]
-    kinds = sorted({f"{array.dtype}{list(array.shape)}" for array in arrays})
-    if len(kinds) > 1 or arrays[0].dtype.kind not in "biuf" or arrays[0].size == 0:
-        raise InputError(
-            f"Column {name!r} holds {' and '.join(kinds)}. Give it strings, or numbers or "
-            "non-empty arrays of one dtype and shape."
-        )
-    flat = pa.array(np.stack(arrays).ravel())
-    if arrays[0].ndim == 0:
-        return flat
-    return pa.ExtensionArray.from_storage(
-        pa.fixed_shape_tensor(flat.type, arrays[0].shape),
-        pa.FixedSizeListArray.from_arrays(flat, arrays[0].size),
-    )
-
-
-def _in_order_of(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    stored, given = (
-        {
-            field.name: (field.metadata or {}).get(_FRAMES_FIELD, b"").decode() or field.type
-            for field in each
-        }
-        for each in (schema, table.schema)
-    )
-    for name in stored | given:
-        if stored.get(name) != given.get(name):
-            raise InputError(
-                f"Column {name!r} is {stored.get(name, 'absent')} in the store and "
-                f"{given.get(name, 'absent')} in the new rows. Match it, or start a new store."
-            )
-    return table.select(schema.names)
-
-
-def _write_parquet(table: pa.Table, file: BinaryIO) -> None:
-    arrays = {
-        f"{field.name}.list.element": pa.types.is_floating(field.type.value_type)
-        for field in table.schema
-        if isinstance(field.type, pa.FixedShapeTensorType)
-    }
-    pq.write_table(
-        table,
-        file,
-        compression="zstd",
-        row_group_size=max(1, _ROW_GROUP_BYTES * len(table) // table.nbytes),
-        # Masks have few values in long runs; in float images only the high bytes are alike.
-        use_dictionary=[path for path, is_float in arrays.items() if not is_float],
-        use_byte_stream_split=[path for path, is_float in arrays.items() if is_float],
-        write_statistics=[KEY],
-        write_page_checksum=True,
-        write_batch_size=2**16,
-    )
