@@ -67,14 +67,14 @@ def render_report(title: str, blocks: Sequence[Block], *, subtitle: str = "") ->
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"cell": _format_cell, "data_uri": _data_uri}
+    environment.filters |= {"cell": format_cell, "data_uri": _data_uri}
     environment.tests["a"] = lambda value, kind: type(value).__name__ == kind
     return environment.get_template("report.html.jinja").render(
         title=title, subtitle=subtitle, blocks=blocks, confidence=CONFIDENCE
     )
 
 
-def _format_cell(value: object) -> str:
+def format_cell(value: object) -> str:
     if value is None or (isinstance(value, Real) and math.isnan(value)):
         return "\N{EN DASH}"
     if isinstance(value, bool | np.bool_):

@@ -1,0 +1,1 @@
+"""What the benchmarks of the three studies share: rows, tables, and the published page."""
