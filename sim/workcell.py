@@ -4,13 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import quadrants as qd
 
 from assets.errors import InputError
 from assets.hanger import Hanger
 from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
 from sim.lying_hanger import HeldHanger, lying_pose, take
-from sim.physics.columns import Fault
+from sim.mirror import SceneMirror, fault_causes
 from sim.physics.lanes import DEVICE
 from sim.physics.simulator import Simulator
 from sim.physics.stepping import SOURCE
@@ -20,7 +19,6 @@ from sim.sensors.layers import layers
 from sim.sensors.pictures import DepthImages, render_colour, render_depth
 from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
-from sim.sensors.scene import Scene
 from sim.settling import Settler
 from sim.starts import AIR_DRAG
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
@@ -51,7 +49,7 @@ class SimulatedWorkcell:
         self._settler = Settler(self.simulator, self.config)
         self._held: dict[int, HeldHanger] = {}
         self._moves, self._ticks = np.zeros((2, num_envs), int)
-        self._scene: Scene | None = None
+        self._mirror = SceneMirror(self.simulator)
 
     @property
     def cached_starts(self) -> int:
@@ -98,14 +96,14 @@ class SimulatedWorkcell:
             )
             self.simulator.load(env, world)
         self._moves[envs] = self._ticks[envs] = 0
-        self._show(envs)
+        self._mirror.show(envs, self.setups)
 
     def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         clouds = []
         cameras, poses = self._head_cameras(envs), self.simulator.body_poses()
         for row in range(len(envs)):  # One at a time, as a batch of whole pictures is large.
             one = slice(row, row + 1)
-            images = render_depth(self._current_scene(), envs[one], poses, cameras[one])
+            images = render_depth(self._mirror.current(), envs[one], poses, cameras[one])
             clouds += hanger_points(images.depth, images.labels, cameras[one])
         return clouds, cameras.X_world_camera[:, :3, 3]
 
@@ -155,12 +153,12 @@ class SimulatedWorkcell:
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         return (
-            layers(self._current_scene(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
+            layers(self._mirror.current(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
         )
 
     def layer_counts(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """Privileged: the number of cloth layers over table points (n, k, 2)."""
-        return layers(self._current_scene(), envs, xy)[0]
+        return layers(self._mirror.current(), envs, xy)[0]
 
     def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
         """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
@@ -179,11 +177,11 @@ class SimulatedWorkcell:
         poses = self.simulator.body_poses()
         camera = camera or _spectator(poses[envs])
         return render_colour(
-            self._current_scene(), envs, poses, camera, garment_colours=colours, supersampling=2
+            self._mirror.current(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
 
     def depth_images(self, envs: np.ndarray, camera: Camera) -> DepthImages:
-        return render_depth(self._current_scene(), envs, self.simulator.body_poses(), camera)
+        return render_depth(self._mirror.current(), envs, self.simulator.body_poses(), camera)
 
     def _tick(self, envs: np.ndarray) -> None:
         self._ticks[envs] += 1
@@ -205,7 +203,7 @@ class SimulatedWorkcell:
     def _look(self, envs: np.ndarray, as_torch: bool = False) -> TopDownImages:
         collars = [self.setups[env].collar if env in self.setups else NOMINAL for env in envs]
         poses, cameras = self.simulator.body_poses(), self._head_cameras(envs)
-        return observe(self._current_scene(), envs, poses, cameras, as_torch, np.array(collars))
+        return observe(self._mirror.current(), envs, poses, cameras, as_torch, np.array(collars))
 
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
         heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
@@ -231,31 +229,11 @@ class SimulatedWorkcell:
             keypoints(self.setups[env].hanger, pose)
             for env, pose in zip(envs, self.simulator.body_poses()[envs], strict=True)
         ]
-        return coverage(self._current_scene(), envs, np.array(points))
+        return coverage(self._mirror.current(), envs, np.array(points))
 
     def faults(self, envs: np.ndarray) -> np.ndarray:
-        through_hanger, through_itself = self.simulator.crossings(envs).T
-        causes = _describe(self.simulator.faults(envs) | self._settler.faults[envs])
-        causes[through_itself > 0] = "the cloth passed through itself"
-        causes[through_hanger > 0] = "the cloth passed through the hanger"
-        return causes
-
-    def _show(self, envs: np.ndarray) -> None:
-        """Give the sensors the meshes of `envs`, or of all if the solver's arrays have grown."""
-        positions = self.simulator.device_positions()
-        if self._scene is None or self._scene.positions is not positions:
-            faces = qd.ndarray(qd.i32, (self.num_envs, 2 * positions.shape[1], 3))
-            self._scene = Scene(positions, faces, qd.ndarray(qd.i32, (self.num_envs,)))
-            envs = np.array(list(self.setups))
-        for env in envs:
-            self._scene.set_garment(env, self.setups[env].garment.faces)
-            self._scene.set_hanger(env, self.setups[env].hanger)
-
-    def _current_scene(self) -> Scene:
-        if self._scene is None:
-            raise InputError("There is nothing to see before the first reset.")
-        self.simulator.device_positions()
-        return self._scene
+        faults = self.simulator.faults(envs) | self._settler.faults[envs]
+        return fault_causes(faults, self.simulator.crossings(envs))
 
 
 def _spectator(X_world_hanger: np.ndarray) -> Camera:
@@ -264,10 +242,3 @@ def _spectator(X_world_hanger: np.ndarray) -> Camera:
     eye = np.array([0.1, -0.25, 0.85]) + rise * [0.2, -0.5, 0.25]
     target = np.array([0.0, 0.38, 0.0]) + rise * [0.0, 0.1, 0.68]
     return look_at(eye, target, focal_length=420.0, size=(400, 400))
-
-
-def _describe(faults: np.ndarray) -> np.ndarray:
-    causes = np.full(len(faults), "", object)
-    causes[faults & Fault.OVERFLOW != 0] = "the solver ran out of room for contacts"
-    causes[faults & Fault.UNSTABLE != 0] = "the solver became unstable"
-    return causes
