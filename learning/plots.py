@@ -30,3 +30,8 @@ def plot_curves(curves: Mapping[str, Sequence[tuple[int, float]]]) -> Picture:
         panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
         panel.legend()
     return as_picture(figure, "Learning curves")
+
+
+def plain(text: str) -> str:
+    """A user's text as a label, which matplotlib would otherwise read as mathematics."""
+    return (text if len(text) <= 60 else f"{text[:28]}...{text[-28:]}").replace("$", r"\$")

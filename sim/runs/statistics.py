@@ -1,7 +1,11 @@
-"""Success rates, and differences between them, with 95 % confidence intervals."""
+"""Success rates, and differences between them, with 95 % confidence intervals.
+
+scipy and statsmodels are slow to import, and only needed once a run has ended.
+"""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -40,10 +44,11 @@ class Rate:
         """Wilson's score interval."""
         if self.trials == 0:
             return 0.0, 1.0
-        from scipy.stats import binomtest  # Slow to import, and only needed once a run has ended.
+        from statsmodels.stats.proportion import proportion_confint
 
-        low, high = binomtest(self.successes, self.trials).proportion_ci(CONFIDENCE, "wilson")
-        return float(low), float(high)
+        low, high = proportion_confint(self.successes, self.trials, 1 - CONFIDENCE, "wilson")
+        # At 0 and 1, rounding can leave the rate just outside.
+        return min(float(low), self.value), max(float(high), self.value)
 
     def __str__(self) -> str:
         if self.trials == 0:
@@ -69,23 +74,26 @@ def paired_difference(first: ArrayLike, second: ArrayLike) -> Difference:
 
     The interval is Newcombe's for paired data: the two Wilson intervals, combined with the
     outcomes' continuity-corrected correlation. It keeps a width when all pairs agree.
+    Neither scipy nor statsmodels has it.
     """
-    a, b = _as_flags(first), _as_flags(second)
-    if len(a) != len(b) or len(a) == 0:
-        raise InputError(f"Pairing needs equally many outcomes, got {len(a)} and {len(b)}.")
-    both, only_a, only_b, neither = (int(x.sum()) for x in (a & b, a & ~b, ~a & b, ~a & ~b))
+    both, only_a, only_b, neither = _count_pairs(first, second)
     association: float = both * neither - only_a * only_b
     if association > 0:
-        association = max(association - len(a) / 2, 0.0)
+        association = max(association - (both + only_a + only_b + neither) / 2, 0.0)
     margins = (both + only_a) * (only_b + neither) * (both + only_b) * (only_a + neither)
     correlation = association / math.sqrt(margins) if margins else 0.0
-    return _newcombe(Rate.of(a), Rate.of(b), correlation)
+    return _newcombe(Rate.of(first), Rate.of(second), correlation)
 
 
 def difference(first: Rate, second: Rate) -> Difference:
     """One rate minus another from independent trials, with Newcombe's interval."""
+    from statsmodels.stats.proportion import confint_proportions_2indep
+
     _require_trials(first, second)
-    return _newcombe(first, second, correlation=0.0)
+    low, high = confint_proportions_2indep(
+        *astuple(first), *astuple(second), method="newcomb", alpha=1 - CONFIDENCE
+    )
+    return Difference(first.value - second.value, (float(low), float(high)))
 
 
 def fisher_p(first: Rate, second: Rate) -> float:
@@ -105,6 +113,49 @@ def probability_better(first: Rate, second: Rate) -> float:
     # Each posterior is that of an order statistic of uniform draws, so this counts orderings.
     draws, rank = first.trials + second.trials + 2, first.successes + second.successes + 1
     return float(hypergeom.cdf(first.successes, draws, first.trials + 1, rank))
+
+
+def mcnemar_p(first: ArrayLike, second: ArrayLike) -> float:
+    """The two-sided p-value of McNemar's exact test, for booleans from the same starts in order."""
+    from statsmodels.stats.contingency_tables import mcnemar
+
+    return float(mcnemar(np.reshape(_count_pairs(first, second), (2, 2)), exact=True).pvalue)
+
+
+def trend_p(rates: Sequence[Rate]) -> float:
+    """The two-sided p-value for a linear trend along evenly spaced rates, or NaN for just one."""
+    from statsmodels.stats.contingency_tables import Table
+
+    if len(rates) < 2:
+        return math.nan
+    counts = np.array([(rate.successes, rate.trials - rate.successes) for rate in rates])
+    if not counts.any(axis=0).all():
+        return 1.0
+    return float(Table(counts, shift_zeros=False).test_ordinal_association().pvalue)
+
+
+def trials_needed(baseline: float, effect: float, power: float = 0.8) -> int:
+    """Of each policy, for Fisher's test to tell `baseline + effect` from `baseline` that often."""
+    from statsmodels.stats.proportion import samplesize_proportions_2indep_onetail
+
+    if not (0 <= baseline <= 1 and 0 <= round(baseline + effect, 9) <= 1 and abs(effect) >= 1e-6):
+        raise InputError(
+            "The baseline, and the baseline plus the effect, must be different shares from 0 to 1, "
+            f"where 0.1 is ten points; got {baseline} and {baseline + effect:g}."
+        )
+    if not 0.5 <= power < 1:
+        raise InputError(f"power must be at least 0.5 and below 1, got {power}.")
+    size = samplesize_proportions_2indep_onetail(effect, baseline, power, alpha=1 - CONFIDENCE)
+    # Fleiss's continuity correction: the exact test needs more than the normal approximation.
+    return math.ceil(size / 4 * (1 + math.sqrt(1 + 4 / (size * abs(effect)))) ** 2)
+
+
+def _count_pairs(first: ArrayLike, second: ArrayLike) -> list[int]:
+    """In how many both succeed, only the first, only the second, and neither."""
+    a, b = _as_flags(first), _as_flags(second)
+    if len(a) != len(b) or len(a) == 0:
+        raise InputError(f"Pairing needs equally many outcomes, got {len(a)} and {len(b)}.")
+    return [int(each.sum()) for each in (a & b, a & ~b, ~a & b, ~a & ~b)]
 
 
 def _newcombe(first: Rate, second: Rate, correlation: float) -> Difference:

@@ -1,0 +1,73 @@
+"""Plays trials of the simulated `HangerInsert-v0`, whose actions are primitives."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from itertools import batched
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from learning.trials.protocol import Trial
+from sim.collection import Collector, Row
+from sim.episode_plan import EpisodePlan
+from sim.experts import Observations, Policy
+from sim.experts.survey import Generators
+from sim.wardrobe import Wardrobe
+
+if TYPE_CHECKING:
+    from sim.workcell import SimulatedWorkcell
+
+_TRIAL_SEEDS = 2**64
+"""Added to the seed. Those of training runs are all below it."""
+
+
+class PrimitiveRig:
+    """The pairs take the wardrobe's garments in turn. Up to `batch` trials run side by side."""
+
+    simulated = True
+
+    def __init__(
+        self,
+        wardrobe: Wardrobe,
+        policies: Mapping[str, Policy],
+        seed: int,
+        batch: int,
+        *,
+        record: bool = False,
+    ) -> None:
+        self.policies: Sequence[str] = list(policies)
+        self._players, self._record = policies, record
+        plan = EpisodePlan(wardrobe, _TRIAL_SEEDS + seed)
+        self._collector = Collector(plan, batch, policies[self.policies[0]])
+
+    def temperatures(self) -> Mapping[str, float]:
+        return {}
+
+    def rest(self, seconds: float) -> None:
+        """Its hands have no motors to cool."""
+
+    def play(self, trials: Sequence[Trial], timeout: float | None) -> Iterator[tuple[Trial, Row]]:
+        for batch in batched(trials, self._collector.cell.num_envs):
+            self._collector.policy = partial(self._act, np.array([each.policy for each in batch]))
+            rows = self._collector.collect([trial.pair for trial in batch])
+            for trial, row in zip(batch, rows, strict=True):
+                phase = "drag-and-rotate" if row["s1"] else "press-and-lift"
+                kept = {
+                    key: value for key, value in row.items() if self._record or not np.ndim(value)
+                }
+                yield trial, kept | {"failure": "" if row["success"] else phase}
+
+    def _act(
+        self,
+        playing: np.ndarray,
+        cell: "SimulatedWorkcell",
+        observations: Observations,
+        envs: np.ndarray,
+        generators: Generators,
+    ) -> np.ndarray:
+        actions = np.empty((len(envs), 4), np.float32)
+        for name, policy in self._players.items():
+            if own := np.flatnonzero(playing[envs] == name).tolist():
+                seen = {key: values[own] for key, values in observations.items()}
+                actions[own] = policy(cell, seen, envs[own], [generators[row] for row in own])
+        return actions
