@@ -21,12 +21,14 @@ class EvaluateControlConfig[Scene: ControlScene](ControlRunConfig[Scene]):
     """heuristic, which is the scripted expert, or the folder of an act or diffusion run."""
     record: bool = False
     """Keep every observation and action, so that the episodes can be trained on."""
+    execute: int | None = None
+    """How many actions of each chunk a learned policy carries out. Default: as it was trained."""
 
 
 def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
     """Run the episodes that `config.out` lacks, and return the summary."""
     policy, identity, description = load_control_policy(
-        config.policy, config.scene, config.device, config.threads
+        config.policy, config.scene, config.device, config.threads, config.execute
     )
     return run_control(
         config,
@@ -40,7 +42,11 @@ def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
 
 
 def load_control_policy(
-    name: str, scene: ControlScene, device: DeviceName, threads: int | None
+    name: str,
+    scene: ControlScene,
+    device: DeviceName,
+    threads: int | None,
+    execute: int | None = None,
 ) -> tuple[ControlPolicy, str, str]:
     """The policy, what identifies it wherever its folder is, and what to call it."""
     if name.lower() == "heuristic":
@@ -55,5 +61,5 @@ def load_control_policy(
     from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
     from learning.torch_device import start_torch
 
-    policy = ChunkPolicy.load(folder, start_torch(device, threads))
+    policy = ChunkPolicy.load(folder, start_torch(device, threads), execute)
     return policy, fingerprint(folder / CHECKPOINT_NAME), f"a learned policy ({name})"

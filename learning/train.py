@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import tyro
 
+from learning.imitation.config import ActConfig, DiffusionConfig, ImitationConfig
 from learning.keypoints.config import KeypointsConfig
 from learning.value_maps.config import ValueMapsConfig
 from sim.runs.command import run_command
@@ -11,12 +12,18 @@ from sim.runs.command import run_command
 _COMMANDS: Any = (
     Annotated[ValueMapsConfig, tyro.conf.subcommand("value-maps")]
     | Annotated[KeypointsConfig, tyro.conf.subcommand("keypoints")]
+    | Annotated[ActConfig, tyro.conf.subcommand("act")]
+    | Annotated[DiffusionConfig, tyro.conf.subcommand("diffusion")]
 )
 
 
-def train(config: ValueMapsConfig | KeypointsConfig) -> dict[str, Any]:
+def train(config: ValueMapsConfig | KeypointsConfig | ImitationConfig) -> dict[str, Any]:
     """Do what `config.out` lacks, and return the summary."""
     # Imported here, so that --help is quick.
+    if isinstance(config, ImitationConfig):
+        from learning.imitation.training import train_imitation
+
+        return train_imitation(config)
     if isinstance(config, KeypointsConfig):
         from learning.keypoints.training import train_keypoints
 

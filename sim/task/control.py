@@ -70,7 +70,11 @@ class JointWorkcell(Protocol):
 
 
 class ControlPolicy(Protocol):
-    """Acts in a `JointWorkcell`, from which it reads what it needs when it needs it."""
+    """Acts in a `JointWorkcell`, from which it reads what it needs when it needs it.
+
+    An expert that disturbs its own actions keeps the last undisturbed ones in an attribute
+    `intended`. Recordings then have those too, and are learnt from by them.
+    """
 
     period: int
     """It plans every so many steps, and is fastest with episodes that start that far apart."""

@@ -64,6 +64,8 @@ def play(
         seen = cell.read(envs, list(cell.task.observation_space)) if record else {}
         actions = np.asarray(policy.act(cell, envs), np.float32)
         if record:
+            if (intended := getattr(policy, "intended", None)) is not None:
+                seen["intended"] = np.asarray(intended, np.float32)
             for key, values in (seen | cell.labels(envs) | {"action": actions}).items():
                 for env, value in zip(envs, values, strict=True):
                     steps[env][key].append(value.copy())  # A view would keep the whole batch.

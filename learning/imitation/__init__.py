@@ -1,0 +1,1 @@
+"""ACT and Diffusion Policy, which learn chunks of joint targets from demonstrations."""

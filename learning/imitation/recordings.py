@@ -1,0 +1,110 @@
+"""Chooses the episodes to learn from, out of stores of control recordings."""
+
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from assets.errors import InputError
+from sim.task.frames import Frames
+from sim.task.store import EpisodeStore
+
+_TARGETS = ("intended", "action")
+"""An expert that disturbs itself also records what it meant to do."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recordings:
+    """Some episodes of some stores, all of one task."""
+
+    chosen: list[tuple[EpisodeStore, set[int]]]
+    lengths: np.ndarray
+    """Steps of each episode, in the order in which `episodes` gives them."""
+    env: str
+    rate: float
+    names: list[str]
+    shapes: dict[str, list[int]]
+    """Of one step of each observation and label."""
+    fingerprint: str
+
+    @classmethod
+    def open(
+        cls,
+        folders: Sequence[Path | str],
+        *,
+        failures: bool = False,
+        only: Sequence[Collection[int]] | None = None,
+    ) -> "Recordings":
+        """`only` lists, for each folder, the episodes that may be used."""
+        chosen, rows, tasks = [], [], []
+        for at, folder in enumerate(folders):
+            store = _open_store(folder)
+            usable = [
+                row
+                for row in store.rows(["episode", "seed", "steps", "success"])
+                if (failures or row["success"]) and (only is None or row["episode"] in only[at])
+            ]
+            chosen.append((store, {row["episode"] for row in usable}))
+            rows += usable
+            tasks.append(_task_of(next(store.rows())))
+            if tasks[-1][:3] != tasks[0][:3]:
+                raise InputError(
+                    f"{folder} holds {tasks[-1][:3]}, and {folders[0]} holds {tasks[0][:3]}. "
+                    "Train on one task at one rate."
+                )
+        if not rows:
+            raise InputError(
+                f"{', '.join(map(str, folders))} has no successful episode. Record some, or learn "
+                "from the failed ones with --failures."
+            )
+        shared = {
+            key: shape
+            for key, shape in tasks[0][3].items()
+            if all(task[3].get(key) == shape for task in tasks)
+        }
+        pictures = {key for task in tasks for key, shape in task[3].items() if len(shape) > 1}
+        if differing := sorted(pictures - set(shared)):
+            raise InputError(f"The datasets differ in {differing[0]}. Record it alike in each.")
+        facts = np.array([(row["seed"], row["steps"]) for row in rows])
+        digest = hashlib.sha256(facts.tobytes()).hexdigest()[:16]
+        return cls(chosen, facts[:, 1], *tasks[0][:3], shared, digest)
+
+    def episodes(self, keys: Collection[str]) -> Iterator[dict[str, np.ndarray]]:
+        """These columns of each episode, and under `action` the targets to learn."""
+        for store, wanted in self.chosen:
+            target = next(name for name in _TARGETS if name in store.layout())
+            for row in store.rows(["episode", target, *keys]):
+                if row["episode"] in wanted:
+                    values = {key: row[key].values for key in keys} | {"action": row[target].values}
+                    _require_finite(values, f"episode {row['episode']} of {store.location}")
+                    yield values
+
+
+def _open_store(folder: Path | str) -> EpisodeStore:
+    store = EpisodeStore.find(folder)
+    if store.layout().get("action") != "frames":
+        raise InputError(
+            f"{folder} has no recordings of a control task. Make some, for example with "
+            "`python -m sim.generate --env HangerInsertControl-v0`."
+        )
+    return store
+
+
+def _task_of(row: dict[str, Any]) -> tuple[str, float, list[str], dict[str, list[int]]]:
+    shapes = {
+        key: list(value.values.shape[1:])
+        for key, value in row.items()
+        if isinstance(value, Frames) and key not in _TARGETS
+    }
+    return row["env"], float(row["rate"]), list(row["state"].names), shapes
+
+
+def _require_finite(values: dict[str, np.ndarray], where: str) -> None:
+    for key, steps in values.items():
+        if steps.ndim == 2 and not np.isfinite(steps).all():
+            raise InputError(
+                f"{key} is not finite in {where}. Delete the episode with learning.dataset."
+            )
