@@ -25,7 +25,7 @@ class EvaluateConfig(EpisodeRunConfig):
     out: Path = Path("runs/evaluate")
     """The run folder."""
     policy: str = "pretrained"
-    """pretrained, heuristic, fixed, random, or the folder of a value-maps training run."""
+    """pretrained, heuristic, fixed, random, or the folder of a value-maps, il or sac run."""
     keypoints: str = "pretrained"
     """What finds the hanger on the table: pretrained, or the folder of a keypoints training run.
     With none, the hanger starts in the hand."""
@@ -71,8 +71,7 @@ def load_policy(
     """The policy, what identifies it wherever its folder is, and what to call it."""
     from learning.checkpoints import fingerprint
     from learning.torch_device import start_torch
-    from learning.value_maps.policy import CHECKPOINT_NAME, ValueMapPolicy
-    from learning.value_maps.rollouts import blind_to_the_cell
+    from learning.trained_policies import load_trained
     from sim.experts import ScriptedName, scripted_policy
 
     torch_device = start_torch(device, threads)
@@ -80,9 +79,9 @@ def load_policy(
         if name.lower() == scripted:
             return scripted_policy(scripted), scripted, f"a scripted policy ({scripted})"
     folder = _run_folder(name, "policy", ", ".join(get_args(ScriptedName)))
-    policy = ValueMapPolicy.load(folder, primitives, torch_device)
-    description = f"learned value maps ({name})"
-    return blind_to_the_cell(policy), fingerprint(folder / CHECKPOINT_NAME), description
+    policy, file = load_trained(folder, primitives, torch_device)
+    description = f"a learned policy ({name})"
+    return lambda _cell, seen, _envs, _rngs: policy(seen), fingerprint(file), description
 
 
 def _load_detector(name: str) -> tuple["Detector | None", str]:

@@ -27,7 +27,8 @@ def plot_curves(curves: Mapping[str, Sequence[tuple[int, float]]]) -> Picture:
         for name, points in lines:
             panel.plot(*zip(*points, strict=True), "o-" if len(points) < 30 else "-", label=name)
         panel.set(title=group, xlabel="training step")
-        panel.set_ylim(0, 1.05 * panel.get_ylim()[1])
+        low, high = panel.get_ylim()
+        panel.set_ylim(min(0, low), 1.05 * high)
         panel.legend()
     return as_picture(figure, "Learning curves")
 

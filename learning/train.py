@@ -4,26 +4,43 @@ from typing import Annotated, Any
 
 import tyro
 
+from assets.extras import import_extra
+from learning.il.config import IlConfig
 from learning.imitation.config import ActConfig, DiffusionConfig, ImitationConfig
 from learning.keypoints.config import KeypointsConfig
+from learning.sac.config import SacConfig
 from learning.value_maps.config import ValueMapsConfig
 from sim.runs.command import run_command
 
 _COMMANDS: Any = (
     Annotated[ValueMapsConfig, tyro.conf.subcommand("value-maps")]
     | Annotated[KeypointsConfig, tyro.conf.subcommand("keypoints")]
+    | Annotated[IlConfig, tyro.conf.subcommand("il")]
+    | Annotated[SacConfig, tyro.conf.subcommand("sac")]
     | Annotated[ActConfig, tyro.conf.subcommand("act")]
     | Annotated[DiffusionConfig, tyro.conf.subcommand("diffusion")]
 )
 
 
-def train(config: ValueMapsConfig | KeypointsConfig | ImitationConfig) -> dict[str, Any]:
+type TrainConfig = ValueMapsConfig | KeypointsConfig | IlConfig | SacConfig | ImitationConfig
+
+
+def train(config: TrainConfig) -> dict[str, Any]:
     """Do what `config.out` lacks, and return the summary."""
     # Imported here, so that --help is quick.
     if isinstance(config, ImitationConfig):
         from learning.imitation.training import train_imitation
 
         return train_imitation(config)
+    if isinstance(config, IlConfig):
+        from learning.il.training import train_il
+
+        return train_il(config)
+    if isinstance(config, SacConfig):
+        import_extra("stable_baselines3", "baselines")
+        from learning.sac.training import train_sac
+
+        return train_sac(config)
     if isinstance(config, KeypointsConfig):
         from learning.keypoints.training import train_keypoints
 

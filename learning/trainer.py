@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from sim.runs.progress import show_progress
 
 type Losses = Callable[[np.random.Generator], Mapping[str, torch.Tensor]]
 """Draws a batch with the generator, and returns named losses whose sum is minimised."""
+type Update = Callable[[np.random.Generator], Mapping[str, float]]
+"""Draws a batch with the generator, steps the optimizers itself, and returns its named losses."""
 
 SECONDS_BETWEEN_SAVES = 30.0
 
@@ -27,10 +29,18 @@ _WARM_UP_STEPS = 20
 
 
 class Trainer:
-    """Optimises `network` with AdamW, and goes on from `folder`/state.safetensors if it exists."""
+    """Optimises `network` with AdamW, and goes on from `folder`/state.safetensors if it exists.
+
+    An algorithm that takes its own steps gives its `optimizers`, and calls `repeat`.
+    """
 
     def __init__(
-        self, network: torch.nn.Module, folder: Path, seed: int, weight_decay: float = 0.01
+        self,
+        network: torch.nn.Module,
+        folder: Path,
+        seed: int,
+        weight_decay: float = 0.01,
+        optimizers: Sequence[torch.optim.Optimizer] = (),
     ) -> None:
         self.network, self.step = network, 0
         self.curves: dict[str, list[tuple[int, float]]] = defaultdict(list)
@@ -38,9 +48,10 @@ class Trainer:
         self.notes: dict[str, Any] = {}
         """The caller's own progress, which is saved as JSON with the state."""
         self._folder, self._seed = folder, seed
-        self._optimizer = torch.optim.AdamW(
-            network.parameters(), weight_decay=weight_decay, fused=True
-        )
+        optimizers = optimizers or [
+            torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, fused=True)
+        ]
+        self._optimizers = {f"optimizer{at or ''}": each for at, each in enumerate(optimizers)}
         self._recent: dict[str, list[float]] = defaultdict(list)
         self._unwritten: list[tuple[str, int, float]] = []
         if (folder / "state.safetensors").exists():
@@ -48,13 +59,17 @@ class Trainer:
 
     def train(self, losses: Losses, until: int, rate: Callable[[int], float]) -> None:
         """Take the steps that are missing before step `until`, each at its learning `rate`."""
+        self.repeat(lambda rng: self._descend(losses, rng, rate(self.step)), until)
+
+    def repeat(self, update: Update, until: int) -> None:
+        """Take the steps that are missing before step `until`."""
         if self.step >= until:
             return
         self.network.train()
         saved = time.monotonic()
         with show_progress("steps", until, done=self.step) as advance:
             while self.step < until:
-                self._take_step(losses, rate(self.step))
+                self._take_step(update)
                 advance(1)
                 if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
                     self.save()
@@ -69,8 +84,9 @@ class Trainer:
 
     def save(self) -> None:
         tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
-        for number, state in self._optimizer.state_dict()["state"].items():
-            tensors |= {f"optimizer.{number}.{name}": value for name, value in state.items()}
+        for part, optimizer in self._optimizers.items():
+            for number, state in optimizer.state_dict()["state"].items():
+                tensors |= {f"{part}.{number}.{name}": value for name, value in state.items()}
         facts = {"step": self.step, "curves": self.curves, "notes": self.notes}
         save_checkpoint(
             self._folder / "state.safetensors", _KIND, tensors, facts | {"recent": self._recent}
@@ -82,46 +98,57 @@ class Trainer:
                     writer.add_scalar(name, value, step)
             self._unwritten.clear()
 
-    def _take_step(self, losses: Losses, rate: float) -> None:
+    def _take_step(self, update: Update) -> None:
         # Randomness depends on the step alone, so no generator's state has to be kept.
         rng = np.random.default_rng([self._seed, self.step])
         torch.manual_seed(int(rng.integers(2**63)))
-        for group in self._optimizer.param_groups:
-            group["lr"] = rate
-        parts = losses(rng)
-        self._optimizer.zero_grad()
-        torch.stack(list(parts.values())).sum().backward()
-        length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
-        if not length.isfinite():
-            raise InputError(
-                f"Training diverged at step {self.step}. Lower the learning rate, with a new --out."
-            )
-        self._optimizer.step()
+        losses = update(rng)
+        if not all(map(math.isfinite, losses.values())):
+            raise self._diverged()
         self.step += 1
-        for name, loss in parts.items():
-            self._recent[name].append(loss.item())
+        for name, loss in losses.items():
+            self._recent[name].append(loss)
         if self.step % _STEPS_PER_POINT == 0:
             for name, values in self._recent.items():
                 self.log(f"loss/{name}", sum(values) / len(values))
             self._recent.clear()
 
+    def _descend(self, losses: Losses, rng: np.random.Generator, rate: float) -> dict[str, float]:
+        (optimizer,) = self._optimizers.values()
+        for group in optimizer.param_groups:
+            group["lr"] = rate
+        parts = losses(rng)
+        optimizer.zero_grad()
+        torch.stack(list(parts.values())).sum().backward()
+        length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
+        if not length.isfinite():
+            raise self._diverged()
+        optimizer.step()
+        return {name: loss.item() for name, loss in parts.items()}
+
+    def _diverged(self) -> InputError:
+        return InputError(
+            f"Training diverged at step {self.step}. Lower the learning rate, with a new --out."
+        )
+
     def _resume(self) -> None:
         saved = load_checkpoint(self._folder / "state.safetensors", _KIND)
         weights: dict[str, torch.Tensor] = {}
-        moments: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
+        moments: dict[str, dict[int, Any]] = {part: defaultdict(dict) for part in self._optimizers}
         for key, value in saved.tensors.items():
             part, name = key.split(".", 1)
             if part == "network":
                 weights[name] = value
             else:
                 number, name = name.split(".")
-                moments[int(number)][name] = value
+                moments[part][int(number)][name] = value
         Checkpoint(saved.path, weights, {}).load_into(self.network)
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
-        # The fused optimizer walks raw memory, so a moment needs the layout of its weight.
-        for weight, state in self._optimizer.state.items():
-            for name in ("exp_avg", "exp_avg_sq"):
-                state[name] = torch.empty_like(weight).copy_(state[name])
+        for part, optimizer in self._optimizers.items():
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": moments[part]})
+            # The fused optimizer walks raw memory, so a moment needs the layout of its weight.
+            for weight, state in optimizer.state.items():
+                for name in ("exp_avg", "exp_avg_sq"):
+                    state[name] = torch.empty_like(weight).copy_(state[name])
         self.network.eval()
         self.step, self.notes = saved.facts["step"], saved.facts["notes"]
         self.curves |= {

@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from learning.value_maps.view import GRID, SIZE
+from learning.value_maps.view import pixel_places
 from sim.task.top_down import MASKS
 
 _CONTRAST = (0.5, 1.5)
@@ -23,18 +23,19 @@ def misplace(collars: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 
 def spoil(crops: Tensor) -> Tensor:
-    """Crops (n, 4, SIZE, SIZE) with random faults, drawn from torch's generator."""
-    count, device = len(crops), crops.device
+    """Crops (n, 4, size, size) with random faults, drawn from torch's generator."""
+    count, size, device = len(crops), crops.shape[-1], crops.device
 
     def uniform(low: float, high: float, channels: int = 1) -> Tensor:
         return low + (high - low) * torch.rand(count, channels, 1, 1, device=device)
 
     def patches(channels: int) -> Tensor:
-        coarse = torch.rand(count, channels, SIZE // 4, SIZE // 4, device=device)
-        return functional.interpolate(coarse, size=SIZE, mode="nearest")
+        coarse = torch.rand(count, channels, size // 4, size // 4, device=device)
+        return functional.interpolate(coarse, size=size, mode="nearest")
 
     heights, masks = crops[:, :1], crops[:, 1:]
-    tilt = (uniform(-_TILT, _TILT, 2) * GRID.to(device).permute(2, 0, 1)).sum(dim=1, keepdim=True)
+    places = pixel_places(size).to(device).permute(2, 0, 1)
+    tilt = (uniform(-_TILT, _TILT, 2) * places).sum(dim=1, keepdim=True)
     heights = heights * uniform(*_CONTRAST) + tilt + uniform(0, _NOISE) * torch.randn_like(heights)
     weights = heights.new_tensor([0.25, 0.5, 0.25])
     padded = functional.pad(heights, (1, 1, 1, 1), mode="replicate")

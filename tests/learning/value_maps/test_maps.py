@@ -11,12 +11,13 @@ from learning.value_maps.losses import pair_losses
 from learning.value_maps.network import ValueMaps
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.samples import Batch
-from learning.value_maps.view import GRID, SIZE, View
+from learning.value_maps.view import SIZE, View, pixel_places
 from sim.task.actions import action_to_points, points_to_action
 from sim.task.collar import NOMINAL
 from sim.task.primitives import PRIMITIVES
 from sim.task.top_down import pixel_to_world
 
+GRID = pixel_places()
 PUBLISHED = LossWeights(pessimism=0, hindsight=0, foresight=0)
 
 

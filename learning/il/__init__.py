@@ -1,0 +1,1 @@
+"""The IL baseline: classifying the pixel of each point, from successes only."""
