@@ -1,7 +1,7 @@
 """Turns the rows of the episode store into Arrow columns, and back."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,25 +77,25 @@ def _to_column(name: str, values: list[Any]) -> pa.Array:
     )
 
 
-def in_order_of(schema: pa.Schema, table: pa.Table) -> pa.Table:
-    """`table` with the store's schema, if its columns hold the same."""
-    stored, given = (
+def first_difference(
+    first: pa.Schema, second: pa.Schema, exempt: Collection[str] = ()
+) -> tuple[str, Any, Any] | None:
+    """A column that the two do not have alike, and what it holds in each."""
+    contents = [
         {
             field.name: (field.metadata or {}).get(_FRAMES_FIELD, b"").decode() or field.type
-            for field in each
+            for field in schema
+            if field.name not in exempt
         }
-        for each in (schema, table.schema)
-    )
-    for name in stored | given:
-        old, new = stored.get(name, "absent"), given.get(name, "absent")
-        if old == new and all(names := [names_of(each.field(name)) for each in (schema, table)]):
+        for schema in (first, second)
+    ]
+    for name in contents[0] | contents[1]:
+        old, new = (each.get(name, "absent") for each in contents)
+        if old == new and all(names := [names_of(each.field(name)) for each in (first, second)]):
             old, new = names
         if old != new:
-            raise InputError(
-                f"Column {name!r} is {old} in the store and {new} in the new rows. "
-                "Match it, or start a new store."
-            )
-    return pa.table(table.select(schema.names).columns, schema=schema)
+            return name, old, new
+    return None
 
 
 def names_of(field: pa.Field) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The episode store: a folder of Parquet shards with one row per episode."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from assets.errors import InputError
-from sim.task.columns import KEY, in_order_of, kind_of, names_of, to_numpy, to_table, to_values
+from sim.task.columns import KEY, first_difference, kind_of, names_of, to_numpy, to_table, to_values
 from sim.task.shards import Shards
 
 
@@ -51,7 +51,13 @@ class EpisodeStore:
             self._shards.prepare_to_write()
             self._stored_keys = self.finished_episodes()
         if self._stored_keys:
-            table = in_order_of(self.schema(), table)
+            if difference := first_difference(schema := self.schema(), table.schema):
+                name, stored, given = difference
+                raise InputError(
+                    f"Column {name!r} is {stored} in the store and {given} in the new rows. "
+                    "Match it, or start a new store."
+                )
+            table = pa.table(table.select(schema.names).columns, schema=schema)
         keys = table[KEY].to_pylist()
         if twice := [key for key, n in Counter(keys).items() if n > 1 or key in self._stored_keys]:
             raise InputError(
@@ -92,10 +98,12 @@ class EpisodeStore:
         table = self.read([name for name, kind in self.layout().items() if kind == "scalar"])
         return {name: to_numpy(table[name]) for name in table.column_names}
 
-    def rows(self, columns: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-        """Stream the episodes in stored order, in the form that `append` takes."""
+    def rows(
+        self, columns: Sequence[str] | None = None, episodes: Collection[int] | None = None
+    ) -> Iterator[dict[str, Any]]:
+        """Stream some episodes, or all, in stored order and in the form that `append` takes."""
         self._require_episodes()
-        for batch in self._record_batches(columns):
+        for batch in self._record_batches(columns, episodes):
             values = [to_values(*each) for each in zip(batch.schema, batch.columns, strict=True)]
             for row in zip(*values, strict=True):
                 yield dict(zip(batch.schema.names, row, strict=True))
@@ -124,14 +132,21 @@ class EpisodeStore:
         if not self._shards.paths():
             raise InputError(f"No episodes in {self.location}. Give the episodes folder of a run.")
 
-    def _record_batches(self, columns: Sequence[str] | None) -> Iterator[pa.RecordBatch]:
+    def _record_batches(
+        self, columns: Sequence[str] | None, episodes: Collection[int] | None = None
+    ) -> Iterator[pa.RecordBatch]:
         for shard in self._shards.paths():
             with self._shards.open(shard) as file:
                 names = file.schema_arrow.names
                 if unknown := [name for name in columns or () if name not in names]:
                     raise InputError(f"No column {unknown[0]!r} in {shard}. It has {names}.")
                 for group in range(file.num_row_groups):
-                    yield from file.read_row_group(group, columns).to_batches()
+                    if episodes is None:
+                        yield from file.read_row_group(group, columns).to_batches()
+                        continue
+                    keys = file.read_row_group(group, [KEY])[KEY].to_pylist()
+                    if any(wanted := [key in episodes for key in keys]):
+                        yield from file.read_row_group(group, columns).filter(wanted).to_batches()
 
 
 def _stack(batches: list[pa.RecordBatch]) -> dict[str, NDArray]:

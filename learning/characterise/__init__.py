@@ -1,0 +1,1 @@
+"""Is an extra sensor channel informative? Its distribution, and what changes it."""

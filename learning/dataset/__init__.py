@@ -1,0 +1,1 @@
+"""Inspects, merges and thins out episode stores, and exchanges them with LeRobot."""
