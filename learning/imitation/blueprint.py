@@ -62,6 +62,10 @@ class Blueprint:
         return np.arange(1 - self.profile.frames, 1) * self.stride
 
     @property
+    def picture_offsets(self) -> np.ndarray:
+        return self.frame_offsets[-1:] if self.profile.encoder == "light" else self.frame_offsets
+
+    @property
     def action_offsets(self) -> np.ndarray:
         return np.arange(self.profile.horizon) * self.stride
 

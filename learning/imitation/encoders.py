@@ -27,7 +27,7 @@ class Vision(nn.Module):
         self._light = profile.encoder == "light"
         self.gives_maps = blueprint.model == "act" and not self._light
         if self._light:
-            self.encoders = nn.ModuleList(_light(*kept, profile.frames) for kept in self._kept)
+            self.encoders = nn.ModuleList(_light(*kept) for kept in self._kept)
             self.size = _LIGHT_FEATURES * len(self._kept)
             return
         build = _resnet18 if profile.encoder == "resnet18" else _plain
@@ -43,8 +43,7 @@ class Vision(nn.Module):
         for at, frames in enumerate(pictures):
             frames = self._cropped(frames, *self._kept[at][:2])
             if self._light:
-                stacked = frames.permute(0, 2, 3, 1, 4).flatten(3).permute(0, 3, 1, 2)
-                vectors.append(self.encoders[at](stacked))
+                vectors.append(self.encoders[at](frames[:, -1].permute(0, 3, 1, 2)))
                 continue
             encoder = self.encoders[str(frames.shape[-1])]
             features = encoder(frames.flatten(0, 1).permute(0, 3, 1, 2))
@@ -61,9 +60,9 @@ class Vision(nn.Module):
         return frames[:, :, top : top + height, left : left + width]
 
 
-def _light(height: int, width: int, layers: int, frames: int) -> nn.Module:
-    """Patches of all frames at once, two strided layers, and no pooling, to keep places."""
-    parts: list[nn.Module] = [nn.Conv2d(layers * frames, _LIGHT_WIDTHS[0], 4, 4), nn.ReLU()]
+def _light(height: int, width: int, layers: int) -> nn.Module:
+    """Patches, two strided layers, and no pooling, to keep places."""
+    parts: list[nn.Module] = [nn.Conv2d(layers, _LIGHT_WIDTHS[0], 4, 4), nn.ReLU()]
     height, width = height // 4, width // 4
     for before, after in pairwise(_LIGHT_WIDTHS):
         parts += [nn.Conv2d(before, after, 3, 2, 1), nn.ReLU()]

@@ -1,5 +1,6 @@
 """LeRobot's ACT and Diffusion models, fed with our own features of the observations."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -87,6 +88,9 @@ class DiffusionHead(nn.Module):
         )
         self._gain = 1.0 if config.clip_sample else _FAINT
         self._shape = (config.horizon, len(blueprint.names))
+        # A narrow U-Net is slow to learn the bulk of a chunk, so it only corrects a linear guess.
+        light = blueprint.profile.encoder == "light"
+        self.guess = nn.Linear(size, math.prod(self._shape)) if light else None
 
     @property
     def blocks(self) -> list[nn.Module]:
@@ -97,7 +101,7 @@ class DiffusionHead(nn.Module):
         config, noise = self.model.config, torch.randn_like(chunks)
         levels = torch.randint(config.num_train_timesteps, (len(chunks),), device=chunks.device)
         noisy = self.model.noise_scheduler.add_noise(self._gain * chunks, noise, levels)
-        predicted = self.model.unet(noisy, levels, global_cond=features.vector).float()
+        predicted = self._denoise(noisy, levels, features.vector).float()
         if config.prediction_type == "epsilon":
             return self._distance(predicted, noise)
         return self._distance(predicted, chunks)
@@ -110,11 +114,13 @@ class DiffusionHead(nn.Module):
         gain = self._gain if self.model.config.prediction_type == "sample" else 1.0
         scheduler.set_timesteps(self.model.num_inference_steps)
         for level in scheduler.timesteps:
-            predicted = self.model.unet(
-                sample, level.expand(len(sample)).to(device), features.vector
-            )
+            predicted = self._denoise(sample, level.expand(len(sample)).to(device), features.vector)
             sample = scheduler.step(gain * predicted, level, sample, generator=list(generators))[0]
         return sample / self._gain
+
+    def _denoise(self, noisy: Tensor, levels: Tensor, condition: Tensor) -> Tensor:
+        predicted = self.model.unet(noisy, levels, global_cond=condition)
+        return predicted if self.guess is None else predicted + self.guess(condition).view_as(noisy)
 
 
 class _AsIs(nn.Module):

@@ -52,7 +52,9 @@ class Loader:
         """Those that end at these steps. An episode's first and last steps pad them."""
         blueprint = self._blueprint
         seen = self.around(steps, blueprint.frame_offsets)
-        windows = {key: self.steps[key][seen] for key in ("state", *blueprint.cameras)}
+        pictured = self.around(steps, blueprint.picture_offsets)
+        windows = {camera: self.steps[camera][pictured] for camera in blueprint.cameras}
+        windows["state"] = self.steps["state"][seen]
         windows["action"] = self.steps["action"][self.around(steps, blueprint.action_offsets)]
         if blueprint.channel is not None:
             heard = self.around(steps, blueprint.history_offsets)

@@ -30,7 +30,7 @@ class ChunkPolicy:
     def __init__(self, network: ChunkNetwork) -> None:
         self.network, self.blueprint = network.eval(), network.blueprint
         self.period = self.blueprint.profile.execute * self.blueprint.stride
-        self._looks = set(self.blueprint.frame_offsets % self.period)
+        self._looks = set(self.blueprint.picture_offsets % self.period)
         self._episodes: dict[int, _Episode] = {}
 
     @classmethod
@@ -68,11 +68,10 @@ class ChunkPolicy:
         blueprint = self.blueprint
         if blueprint.sensed is not None:
             self._keep(envs, "channel", cell.read(envs, [blueprint.sensed])[blueprint.sensed])
+        self._keep(envs, "state", cell.read(envs, ["state"])["state"])
         envs = envs[[self._episodes[env].step % self.period in self._looks for env in envs]]
         if len(envs):
-            keys = [key for keys in blueprint.cameras.values() for key in keys]
-            readings = cell.read(envs, ["state", *keys])
-            self._keep(envs, "state", readings["state"])
+            readings = cell.read(envs, [key for keys in blueprint.cameras.values() for key in keys])
             for camera in blueprint.cameras:
                 self._keep(envs, camera, blueprint.picture(camera, readings))
 
@@ -81,9 +80,9 @@ class ChunkPolicy:
         blueprint, rows = self.blueprint, defaultdict(list)
         for episode in (self._episodes[env] for env in envs):
             for key, seen in episode.seen.items():
-                rows[key].append(
-                    [seen[max(at, 0)] for at in episode.step + blueprint.frame_offsets]
-                )
+                pictured = key in blueprint.cameras
+                offsets = blueprint.picture_offsets if pictured else blueprint.frame_offsets
+                rows[key].append([seen[max(at, 0)] for at in episode.step + offsets])
             if heard := episode.seen.get("channel"):
                 before = np.full(heard[episode.step].shape, np.nan, np.float32)
                 steps = episode.step + blueprint.history_offsets

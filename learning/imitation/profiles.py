@@ -10,7 +10,7 @@ from learning.imitation.config import ImitationConfig, Model
 @dataclass(frozen=True, kw_only=True)
 class Profile:
     frames: int
-    """Observations that the network sees."""
+    """Observations that the network sees. The light encoder takes the last one's pictures alone."""
     horizon: int
     """Actions that it predicts."""
     execute: int
@@ -63,7 +63,7 @@ SMALL: dict[Model, Profile] = {
         horizon=16,
         execute=8,
         lerobot={
-            "down_dims": (48, 48),
+            "down_dims": (32,),
             "kernel_size": 3,
             "n_groups": 4,
             "diffusion_step_embed_dim": 32,

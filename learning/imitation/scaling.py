@@ -27,7 +27,7 @@ class Scale(nn.Module):
         self.centre[:], self.spread[:] = torch.tensor(centre), torch.tensor(spread)
 
     def forward(self, values: Tensor) -> Tensor:
-        return (values - self.centre) / self.spread
+        return values.to(self.centre.dtype, copy=True).sub_(self.centre).div_(self.spread)
 
 
 class Scales(nn.Module):
