@@ -12,7 +12,7 @@ WRIST_SIZE = (64, 48)
 """Width and height of the wrist picture [px], a tenth of the camera's 640 x 480."""
 MAX_CURRENT = 2**15 - 1
 """The most that the register can hold [counts]."""
-HOME = np.array([0.0, -0.6, 0.9, -0.3, -1.52, 0.4])
+HOME = np.array([-0.08, 0.45, 0.85, -1.3, -1.522, 0.2])
 """The joints near which an episode starts [rad]."""
 
 

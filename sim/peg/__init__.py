@@ -1,0 +1,1 @@
+"""`PegInsert-v0` in MuJoCo: the arm, the fixture, the servos, the cameras and the expert."""

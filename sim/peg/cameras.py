@@ -1,0 +1,80 @@
+"""The wrist camera, and a side view for people."""
+
+from collections.abc import Sequence
+
+import mujoco
+import numpy as np
+import trimesh
+
+from sim.peg.arm import UNSEEN_GROUP
+from sim.peg.raster import draw
+from sim.task.camera import look_at
+
+_LIGHT = np.array([-0.36, -0.48, 0.8])
+_SIDE_EYE, _SIDE_TARGET, _SIDE_FOCAL_LENGTH = (0.52, -0.22, 0.17), (0.34, 0.0, 0.04), 1.7
+"""[m], [m], [picture heights]"""
+_WIDEST_SMOOTHED = 320
+"""Pictures up to this width have four samples a pixel, so that they show motion within one."""
+
+
+class Cameras:
+    """Draws the geoms of a model in their plain colours, without textures or shadows."""
+
+    def __init__(self, model: mujoco.MjModel) -> None:
+        self._wrist = model.camera("wrist").id
+        self._wrist_focal_length = 0.5 / np.tan(np.radians(model.cam_fovy[self._wrist]) / 2)
+        materials = model.geom_matid
+        colours = model.geom_rgba.copy()
+        colours[materials >= 0] = model.mat_rgba[materials[materials >= 0]]
+        self._geoms = np.flatnonzero((model.geom_group < UNSEEN_GROUP) & (colours[:, 3] > 0))
+        shapes = [_triangles(model, geom) for geom in self._geoms]
+        owners = np.repeat(np.arange(len(shapes), dtype=np.int32), [len(each) for each in shapes])
+        paints = 255 * colours[self._geoms[owners], :3].clip(0, 1)
+        self._triangles = (np.concatenate(shapes, dtype=np.float32), owners, paints)
+
+    def wrist(self, states: Sequence[mujoco.MjData], size: tuple[int, int]) -> np.ndarray:
+        places = np.array([state.cam_xpos[self._wrist] for state in states])
+        rotations = np.array([state.cam_xmat[self._wrist] for state in states]).reshape(-1, 3, 3)
+        # MuJoCo's cameras have y up and look along -z.
+        return self._draw(states, places, rotations * (1, -1, -1), self._wrist_focal_length, size)
+
+    def side(self, states: Sequence[mujoco.MjData], size: tuple[int, int]) -> np.ndarray:
+        camera = look_at(_SIDE_EYE, _SIDE_TARGET, focal_length=1.0, size=size)
+        poses = camera.broadcast(len(states)).X_world_camera
+        return self._draw(states, poses[:, :3, 3], poses[:, :3, :3], _SIDE_FOCAL_LENGTH, size)
+
+    def _draw(
+        self,
+        states: Sequence[mujoco.MjData],
+        places: np.ndarray,
+        rotations: np.ndarray,
+        focal_length: float,
+        size: tuple[int, int],
+    ) -> np.ndarray:
+        origins = np.array([state.geom_xpos for state in states])[:, self._geoms]
+        axes = np.array([state.geom_xmat for state in states])[:, self._geoms]
+        poses = np.zeros((*origins.shape[:2], 4, 4), np.float32)
+        poses[..., :3, :3] = rotations.mT[:, None] @ axes.reshape(*origins.shape, 3)
+        poses[..., :3, 3] = (origins - places[:, None]) @ rotations
+        light = (_LIGHT @ rotations).astype(np.float32)
+        samples = 2 if size[0] <= _WIDEST_SMOOTHED else 1
+        return draw(self._triangles, poses, light, focal_length * size[1], size, samples)
+
+
+def _triangles(model: mujoco.MjModel, geom: int) -> np.ndarray:
+    """In the geom's frame, (t, 3, 3)."""
+    size = model.geom_size[geom]
+    match mujoco.mjtGeom(model.geom_type[geom]).name.removeprefix("mjGEOM_"):
+        case "MESH":
+            mesh = model.mesh(model.geom_dataid[geom])
+            faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
+            return model.mesh_vert[mesh.vertadr[0] + faces]
+        case "PLANE":
+            return size * np.array([[(-1, -1, 0), (3, -1, 0), (-1, 3, 0)]])
+        case "CYLINDER":
+            return trimesh.creation.cylinder(size[0], 2 * size[1], sections=20).triangles
+        case "CAPSULE":
+            return trimesh.creation.capsule(2 * size[1], 0.995 * size[0], count=(8, 6)).triangles
+        case "SPHERE" | "ELLIPSOID":
+            return model.geom_aabb[geom, 3:] * trimesh.creation.icosphere(1).triangles
+    return trimesh.creation.box(2 * model.geom_aabb[geom, 3:]).triangles
