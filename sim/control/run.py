@@ -58,13 +58,15 @@ def fill(
     *,
     record: bool = False,
     label: str = "episodes",
+    time_limit: float | None = None,
 ) -> int:
     """Play those of `starts` that the store lacks into it, and count them."""
     finished = store.finished_episodes()
     missing = [start for start in starts if start.episode not in finished]
     if missing:
         with show_progress(label, len(starts), done=len(starts) - len(missing)) as advance:
-            for rows in batched(play(cell, policy, missing, record=record), _EPISODES_PER_SHARD):
+            played = play(cell, policy, missing, record=record, time_limit=time_limit)
+            for rows in batched(played, _EPISODES_PER_SHARD):
                 store.append(rows)
                 advance(len(rows))
     return len(missing)
