@@ -12,7 +12,7 @@ from sim.task.hanger_poses import poses_at, to_world
 _PLACES = ((-0.55, 0.3), (0.55, 0.95))
 _TRIES = 64
 _FROM_THE_CLOTH = 0.06
-_JAW_REACH = 0.015
+JAW_REACH = 0.015
 """Fingers that close further than this [m] from the grasp point miss the stem."""
 
 
@@ -43,7 +43,7 @@ def take(hanger: Hanger, X_world_hanger: np.ndarray, keypoints: np.ndarray) -> H
     """Close on the detected keypoints (3, 3), whose errors stay in every later move."""
     X_model_world = np.linalg.inv(hanger_frames(keypoints[None])[0])
     X_model_hanger = X_model_world @ X_world_hanger
-    if np.linalg.norm(X_model_hanger[:3, 3]) > _JAW_REACH or X_model_hanger[:3, :3].trace() < 2.5:
+    if np.linalg.norm(X_model_hanger[:3, 3]) > JAW_REACH or X_model_hanger[:3, :3].trace() < 2.5:
         return None
     tips = to_world(keypoints[1:], X_model_world).astype(np.float32)
     return HeldHanger(replace(hanger, tips=tips), X_model_hanger)

@@ -13,12 +13,19 @@ from sim.task.primitives import PrimitivesName
 
 Split = Literal["all", "train", "test"]
 Start = Literal["paper", "wide"]
+Arms = Literal["none", "ur5e"]
 
 USER_START_CACHE = (
     Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "clotheshorse" / "starts"
 )
 
-_CHOICES = {"split": Split, "hanger_split": Split, "start": Start, "primitives": PrimitivesName}
+_CHOICES = {
+    "split": Split,
+    "hanger_split": Split,
+    "start": Start,
+    "primitives": PrimitivesName,
+    "arms": Arms,
+}
 _LIMITS = {
     "garments": (1, 1e6, ""),
     "retries": (0, 10, ""),
@@ -51,6 +58,8 @@ class SceneConfig:
     """Your own hanger mesh, which is used instead."""
     primitives: PrimitivesName = "improved"
     """Ours, or RoboHanger's as published."""
+    arms: Arms = "none"
+    """What carries the primitives out: free hands, or two UR5e arms with their limits."""
     retries: int = 0
     """How often in an episode a primitive is tried again when its tip is still in view."""
     density: float | None = None

@@ -7,6 +7,7 @@ import numpy as np
 
 from assets.errors import InputError
 from assets.hanger import Hanger
+from sim.arms import SimulatedArms
 from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
 from sim.lying_hanger import HeldHanger, lying_pose, take
 from sim.mirror import SceneMirror, fault_causes
@@ -21,10 +22,12 @@ from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
 from sim.settling import Settler
 from sim.starts import AIR_DRAG
+from sim.task.arm_hands import ArmHands
+from sim.task.arm_pair import HANGING_PLACES, HOME, PARKS, UR5E_PAIR
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
 from sim.task.hanger_grasp import hanger_points
-from sim.task.hanger_poses import hanging_poses
+from sim.task.hanger_poses import HANGING_PLACE, hanging_poses
 from sim.task.workcell import HANGER_HOME, Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
 
@@ -50,6 +53,9 @@ class SimulatedWorkcell:
         self._held: dict[int, HeldHanger] = {}
         self._moves, self._ticks = np.zeros((2, num_envs), int)
         self._mirror = SceneMirror(self.simulator)
+        self.robot = SimulatedArms(self.simulator, self.setups)
+        """It stays unused while the hands are free."""
+        self.arms = ArmHands(UR5E_PAIR, self.robot, self) if self.config.arms == "ur5e" else None
 
     @property
     def cached_starts(self) -> int:
@@ -63,15 +69,7 @@ class SimulatedWorkcell:
         options: Mapping[str, Any],
         hanger_lies: bool = False,
     ) -> None:
-        """`options["garment"]` numbers the garment: one for all, or one for each of `num_envs`."""
-        if unknown := set(options) - {"garment"}:
-            raise InputError(
-                f"No reset option {unknown.pop()!r}. Choose from: garment, reset_mask."
-            )
-        numbers = np.array(options.get("garment"), object)
-        if numbers.shape not in ((), (self.num_envs,)):
-            raise InputError(f"Give one garment number or {self.num_envs}, not {numbers.size}.")
-        numbers = np.broadcast_to(numbers, self.num_envs)
+        numbers = self.garment_numbers(options)
         setups = {
             int(env): self.wardrobe.draw(seed, numbers[env])
             for env, seed in zip(envs, seeds, strict=True)
@@ -80,7 +78,7 @@ class SimulatedWorkcell:
         self.simulator.reserve(max(len(setup.mesh.vertices) for setup in setups.values()))
         for env, (positions, velocities) in self._settler.states(setups).items():
             setup = setups[env]
-            pose = HANGER_HOME
+            pose = HANGER_HOME if self.arms is None else HOME
             if hanger_lies:
                 pose = lying_pose(setup.hanger, positions, np.random.default_rng([setup.seed, 4]))
             self._held[env] = HeldHanger(setup.hanger, np.eye(4))
@@ -91,12 +89,26 @@ class SimulatedWorkcell:
                 fabric=setup.fabric,
                 friction=setup.friction,
                 body=Body(capsules=setup.hanger.capsules, X_world_body=pose),
-                hands=_HANDS_HOME,
+                hands=_HANDS_HOME if self.arms is None else PARKS[:, :3, 3],
                 time_step_scale=self.config.time_step_scale,
             )
             self.simulator.load(env, world)
         self._moves[envs] = self._ticks[envs] = 0
         self._mirror.show(envs, self.setups)
+        if self.arms is not None:
+            self.robot.reset(envs)
+            self.arms.reset(envs, holding=not hanger_lies)
+
+    def garment_numbers(self, options: Mapping[str, Any]) -> np.ndarray:
+        """Each env's garment, or None. `options["garment"]` has one for all, or one for each."""
+        if unknown := set(options) - {"garment"}:
+            raise InputError(
+                f"No reset option {unknown.pop()!r}. Choose from: garment, reset_mask."
+            )
+        numbers = np.array(options.get("garment"), object)
+        if numbers.shape not in ((), (self.num_envs,)):
+            raise InputError(f"Give one garment number or {self.num_envs}, not {numbers.size}.")
+        return np.broadcast_to(numbers, self.num_envs)
 
     def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         clouds = []
@@ -116,13 +128,20 @@ class SimulatedWorkcell:
     def move(self, envs: np.ndarray, move: Move) -> None:
         if not len(envs):
             return
+        self._moves[envs] += 1
+        self.simulator.watch = None if self.watch is None else (1, self._tick)
+        if self.arms is None:
+            self._move_free_hands(envs, move)
+        else:
+            self.arms.move(envs, move)
+        self.simulator.watch = None
+
+    def _move_free_hands(self, envs: np.ndarray, move: Move) -> None:
         hands, grasp = self.simulator.hand_positions(envs), np.zeros(2)
         grasp[move.hand] = move.grip
         if move.position is not None:
             hands[:, move.hand] = move.position
-        self._moves[envs] += 1
         pose = move.X_world_hanger
-        self.simulator.watch = None if self.watch is None else (1, self._tick)
         self.simulator.advance(
             move.seconds,
             envs,
@@ -131,7 +150,6 @@ class SimulatedWorkcell:
             X_world_body=None if pose is None else pose @ self._grasp_errors(envs),
             air_drag=AIR_DRAG,
         )
-        self.simulator.watch = None
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         view = self._look(np.arange(self.num_envs), as_torch)
@@ -207,9 +225,13 @@ class SimulatedWorkcell:
 
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
         heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
-        poses = hanging_poses(len(envs), heights)
-        for seconds in (1.0, HANGING_SECONDS):
-            self.move(envs, Move(seconds=seconds, hand=Hand.RIGHT, X_world_hanger=poses))
+        carriers = np.full(len(envs), Hand.LEFT) if self.arms is None else self.arms.holders[envs]
+        for carrier in np.unique(carriers):
+            rows, hand = carriers == carrier, Hand(1 - carrier)
+            place = HANGING_PLACE if self.arms is None else HANGING_PLACES[carrier]
+            poses = hanging_poses(rows.sum(), heights[rows], place=place)
+            for seconds in (1.0, HANGING_SECONDS):
+                self.move(envs[rows], Move(seconds=seconds, hand=hand, X_world_hanger=poses))
         return [
             is_hung(
                 self.setups[env].garment,
@@ -233,7 +255,10 @@ class SimulatedWorkcell:
 
     def faults(self, envs: np.ndarray) -> np.ndarray:
         faults = self.simulator.faults(envs) | self._settler.faults[envs]
-        return fault_causes(faults, self.simulator.crossings(envs))
+        causes = fault_causes(faults, self.simulator.crossings(envs))
+        for rigid in () if self.arms is None else (self.arms.faults, self.robot.faults):
+            causes = np.where(rigid[envs] != "", rigid[envs], causes)
+        return causes
 
 
 def _spectator(X_world_hanger: np.ndarray) -> Camera:

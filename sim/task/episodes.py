@@ -16,7 +16,6 @@ from sim.task.primitives import PRIMITIVES, PrimitivesName
 from sim.task.retries import put_back, tip_in_view, withdraw
 from sim.task.workcell import Hand, Workcell
 
-COLLISION = "the hand would hit the hanger"
 MISSED = "the hand missed the hanger on the table"
 
 
@@ -58,7 +57,7 @@ class Episodes:
         detector = self._rules.keypoints
         self._cell.reset(envs, seeds, options, detector is not None)
         if detector is not None:
-            self._missed[envs] = pick_up(Motion(self._cell, envs, Hand.LEFT), detector)
+            self._missed[envs] = pick_up(self._cell, envs, detector)
         self.running[envs], self.stages[envs], self._retries[envs] = True, 0, 0
         self._find_collars(envs)
 
@@ -75,9 +74,10 @@ class Episodes:
                 lying = dict(zip(envs.tolist(), self._cell.hanger_poses(envs), strict=True))
                 check = partial(self._give_up, tip, lying, points[:, 0])
                 yaws = self.collars[envs, 2].astype(float)
-                blocked = self._primitives.run(self._cell, envs, tip, points[envs], yaws, check)
-                causes[envs[blocked]] = COLLISION
-                envs = envs[~blocked & (self._retries[envs] == retries[envs])]
+                causes[envs] = self._primitives.run(
+                    self._cell, envs, tip, points[envs], yaws, check
+                )
+                envs = envs[(causes[envs] == "") & (self._retries[envs] == retries[envs])]
             if len(envs):
                 verdict = self._cell.judge(envs, tip)
                 causes[envs], coverage[envs] = verdict.faults, verdict.coverage

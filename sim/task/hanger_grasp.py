@@ -63,9 +63,14 @@ def grasp_poses(keypoints: np.ndarray) -> np.ndarray:
     The gripper approaches along its z and closes along its x, which is the hanger's. From facing
     the hanger squarely it is turned by `GRASP_TILT` about the vector from right tip to left tip.
     """
-    X_hanger_gripper = np.eye(4)
-    X_hanger_gripper[:3, :3] = Rotation.from_euler("x", np.pi - GRASP_TILT).as_matrix()
-    return hanger_frames(keypoints) @ X_hanger_gripper
+    return hanger_frames(keypoints) @ leaning(GRASP_TILT)
+
+
+def leaning(tilt: float, yaw: float = 0.0) -> np.ndarray:
+    """A gripper (4, 4) that points down, leans to +y by `tilt` and then turns by `yaw` [rad]."""
+    pose = np.eye(4)
+    pose[:3, :3] = Rotation.from_euler("ZX", [yaw, np.pi - tilt]).as_matrix()
+    return pose
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:

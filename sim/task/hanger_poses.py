@@ -34,9 +34,11 @@ def poses_at(
     return poses
 
 
-def hanging_poses(count: int, heights: ArrayLike, roll: float = np.pi / 2) -> np.ndarray:
-    """Over the middle of the table, upright unless rolled less."""
-    return poses_at(at_height(np.tile(HANGING_PLACE, (count, 1)), heights), 0.0, roll=roll)
+def hanging_poses(
+    count: int, heights: ArrayLike, roll: float = np.pi / 2, place: ArrayLike = HANGING_PLACE
+) -> np.ndarray:
+    """Over a place [m] on the table, by default its middle, and upright unless rolled less."""
+    return poses_at(at_height(np.tile(place, (count, 1)), heights), 0.0, roll=roll)
 
 
 def shifted(poses: np.ndarray, offsets: ArrayLike) -> np.ndarray:

@@ -34,15 +34,16 @@ class Arm:
 
     def forward(self, joints: ArrayLike) -> np.ndarray:
         """`X_world_tool`, (..., 4, 4)."""
-        return _along_z(self.frames(joints)[..., 6, :, :], self.tool_length)
+        return along_z(self.frames(joints)[..., 6, :, :], self.tool_length)
 
-    def solutions(self, X_world_tool: np.ndarray) -> np.ndarray:
+    def solutions(self, X_world_tool: np.ndarray, branches: slice = slice(None)) -> np.ndarray:
         """All eight ways to reach each pose, from -pi to pi, (..., 8, 6). NaN where there is none.
 
         Their order is fixed: by side of the shoulder, then of the wrist, then of the elbow.
+        `branches` picks some of them.
         """
-        flange = _along_z(_inverted(self.X_world_base) @ X_world_tool, -self.tool_length)
-        return _solve(flange[..., None, :, :])
+        flange = along_z(_inverted(self.X_world_base) @ X_world_tool, -self.tool_length)
+        return _solve(flange[..., None, :, :], _BRANCHES[:, branches])
 
     def inverse(self, X_world_tool: np.ndarray, near: ArrayLike) -> np.ndarray:
         """The joints within the limits that are nearest to `near`, or NaN where out of reach."""
@@ -79,11 +80,11 @@ def wrapped(angles: np.ndarray) -> np.ndarray:
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def _solve(flange: np.ndarray) -> np.ndarray:
+def _solve(flange: np.ndarray, branches: np.ndarray) -> np.ndarray:
     """The closed form for arms whose second, third and fourth axes are parallel."""
-    shoulder, wrist, elbow = _BRANCHES
+    shoulder, wrist, elbow = branches
     (_, upper, fore, *_), (*_, sideways, _, last) = ur5e.LENGTHS, ur5e.OFFSETS
-    x, y, _ = np.moveaxis(_along_z(flange, -last)[..., :3, 3], -1, 0)
+    x, y, _ = np.moveaxis(along_z(flange, -last)[..., :3, 3], -1, 0)
     with np.errstate(invalid="ignore", divide="ignore"):
         pan = np.arctan2(y, x) + shoulder * np.arccos(sideways / np.hypot(x, y)) + np.pi / 2
         # The direction of the three parallel axes, in the flange's frame.
@@ -115,7 +116,8 @@ def _link_transforms(angles: np.ndarray, joints: int | slice) -> np.ndarray:
     return transforms
 
 
-def _along_z(poses: np.ndarray, distance: float) -> np.ndarray:
+def along_z(poses: np.ndarray, distance: float) -> np.ndarray:
+    """Poses moved along their own z by `distance` [m]."""
     moved = poses.copy()
     moved[..., :3, 3] += distance * poses[..., :3, 2]
     return moved

@@ -11,7 +11,10 @@ from sim.task import improved_drag, improved_press, paper_primitives
 from sim.task.collar import turned
 from sim.task.hanger_poses import step_aside, would_hit
 from sim.task.motion import Check, Motion
+from sim.task.rehearsal import Script, refusals
 from sim.task.workcell import Hand, Workcell
+
+COLLISION = "the hand would hit the hanger"
 
 PrimitivesName = Literal["improved", "paper"]
 type Primitive = Callable[[Motion, np.ndarray, np.ndarray], None]
@@ -41,7 +44,23 @@ class Primitives:
         yaws: np.ndarray,
         check: Check,
     ) -> np.ndarray:
-        """Run a primitive, and return which envs stay still, as the hand would hit the hanger."""
+        """Run a primitive, and return why each env stays still, or an empty string, (n,)."""
+        points, blocked = self.aim(cell, envs, stage, points, yaws)
+        causes = np.where(blocked, COLLISION, "").astype(object)
+        move = Motion(cell, envs[~blocked], Hand(stage))
+        causes[~blocked] = refusals(move, self.script(stage, points[~blocked], yaws[~blocked]))
+        if (going := causes == "").any():
+            move = Motion(cell, envs[going], Hand(stage), check)
+            self.steps[stage](move, points[going], yaws[going])
+        return causes
+
+    def script(self, stage: int, points: np.ndarray, yaws: np.ndarray) -> Script:
+        return lambda move: self.steps[stage](move, points, yaws)
+
+    def aim(
+        self, cell: Workcell, envs: np.ndarray, stage: int, points: np.ndarray, yaws: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The points after any sidestep, and where the hand would still hit the hanger, (n,)."""
         hangers = [cell.hanger(env) for env in envs]
         if stage == 0:
             poses = self.pressing_poses(hangers, points[:, 0], yaws)
@@ -50,11 +69,7 @@ class Primitives:
         if stage == 1 and self.sidestep:
             points = points.copy()
             points[:, 0] = step_aside(hangers, poses, points[:, 0], self.sidestep)
-        blocked = would_hit(hangers, poses, points[:, 1 - stage])
-        if not blocked.all():
-            move = Motion(cell, envs[~blocked], Hand(stage), check)
-            self.steps[stage](move, points[~blocked], yaws[~blocked])
-        return blocked
+        return points, would_hit(hangers, poses, points[:, 1 - stage])
 
     def collars_after(self, press: np.ndarray, collars: np.ndarray) -> np.ndarray:
         """The collars (n, 3) for the second primitive, given the first one's press points."""

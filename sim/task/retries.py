@@ -5,8 +5,9 @@ import numpy as np
 from sim.task.collar import turned
 from sim.task.hanger_poses import at_height, each_to_world, poses_at, shifted, tips_of, yaws_of
 from sim.task.motion import Motion
+from sim.task.pick_up import bring_home
 from sim.task.top_down import EYE, MASKS, SIZE, world_to_pixel
-from sim.task.workcell import HANGER_HOME, Grip, Hand
+from sim.task.workcell import Grip, Hand
 
 _PROBES = (0.0, 0.1, 0.2)
 """Where the arm is looked for, as shares of the way from its tip to the grasp point."""
@@ -35,7 +36,7 @@ def withdraw(move: Motion) -> None:
     move(0.5, poses, grip=Grip.OPEN)
     move(0.8, shifted(poses, backwards))
     move(0.6, shifted(poses, backwards + np.array([0.0, 0.0, 0.25])))
-    move(0.8, np.tile(HANGER_HOME, (len(poses), 1, 1)))
+    bring_home(move, 0.8)
 
 
 def put_back(move: Motion, lying: np.ndarray, drag: np.ndarray) -> None:
@@ -44,3 +45,5 @@ def put_back(move: Motion, lying: np.ndarray, drag: np.ndarray) -> None:
     move(1.0, shifted(low, (0.0, 0.0, 0.03)), at_height(drag, 0.1))
     move(0.4, low, at_height(drag, 0.05))
     move(0.6, None, at_height(drag, 0.2), Grip.OPEN)
+    if move.cell.arms is not None:
+        move(0.6, None)  # They park, so that the camera sees the garment.

@@ -3,14 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
 from assets.hanger import Hanger
 
+if TYPE_CHECKING:
+    from sim.task.arm_hands import ArmHands
+
 HANGER_HOME = np.array([[1, 0, 0, 0.6], [0, 1, 0, 0.7], [0, 0, 1, 0.3], [0, 0, 0, 1]])
-"""`X_world_hanger` before the first primitive, out of the way of the camera."""
+"""`X_world_hanger` in a free hand before the first primitive, out of the way of the camera."""
 
 
 class Hand(IntEnum):
@@ -59,6 +62,8 @@ class Workcell(Protocol):
     """
 
     num_envs: int
+    arms: "ArmHands | None"
+    """What carries the moves out, or None if the hands are free."""
 
     def reset(
         self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any], hanger_lies: bool

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from assets.errors import InputError
 from sim.experts import heuristic_actions
 from sim.task.actions import points_to_action
-from sim.task.episodes import COLLISION
+from sim.task.primitives import COLLISION
 
 COARSE = {"edge_length": 0.04, "garments": 5}
 ON_THE_HANGER = points_to_action([[(-0.06, 0.39), (-0.05, 0.41)]])[0]

@@ -1,0 +1,1 @@
+"""`HangerInsertControl-v0` in simulation: the table scene on joint targets, and its expert."""
