@@ -1,0 +1,1 @@
+"""From a camera's colour and depth to what the policies saw in simulation."""

@@ -1,0 +1,9 @@
+"""Worlds without physics for the tests of cameras, calibration and teleoperation."""
+
+from real.emulators.world import StillWorld
+from sim.task.camera import look_at
+
+
+class SmallPictures(StillWorld):
+    def camera(self, device):
+        return look_at((0.0, -0.05, 0.62), (0.0, 0.3, 0.0), focal_length=80.0, size=(96, 64))
