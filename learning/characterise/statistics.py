@@ -5,7 +5,7 @@ adds to, and its interval comes from leaving out one episode at a time: the jack
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from math import comb
 
 import numpy as np
@@ -14,6 +14,8 @@ from scipy import stats
 from sim.runs.statistics import CONFIDENCE
 
 _FEWEST_EPISODES = 3
+_D_SCALE = 8**0.5
+"""The error of d grows with d, and that of asinh(d / this) does not, so its interval is used."""
 
 
 @dataclass(frozen=True)
@@ -91,10 +93,12 @@ def effect(values: np.ndarray, reference: np.ndarray) -> Estimate:
         counts.append(int(present[:, 0].sum()))
         gap += sign * mean
 
-    def cohens_d(*sums: np.ndarray) -> np.ndarray:
+    def steadied_d(*sums: np.ndarray) -> np.ndarray:
         n_a, sum_a, squares_a, n_b, sum_b, squares_b = sums
         scatter = squares_a - sum_a**2 / n_a + squares_b - sum_b**2 / n_b
-        return (gap + sum_a / n_a - sum_b / n_b) / np.sqrt(scatter / (n_a + n_b - 2))
+        d = (gap + sum_a / n_a - sum_b / n_b) / np.sqrt(scatter / (n_a + n_b - 2))
+        return np.arcsinh(d / _D_SCALE)
 
     involved = (terms[0] | terms[3])[:, 0]
-    return jackknife(np.stack(terms)[:, involved], cohens_d, episodes=min(counts))
+    found = jackknife(np.stack(terms)[:, involved], steadied_d, episodes=min(counts))
+    return Estimate(*(_D_SCALE * np.sinh(each) for each in astuple(found)))

@@ -93,5 +93,5 @@ def check_threshold(threshold: float) -> None:
 
 
 def name_key(name: str) -> str:
-    """Names that differ only in letter case or spacing are the same."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    """Names that differ only in letter case, spacing or a full stop are the same."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")

@@ -64,6 +64,8 @@ def report_trials(
                 f"  {each.candidate} minus {each.baseline}: {each.difference}, "
                 f"Fisher's p {each.fisher_p:.3g}: {each.verdict}"
             )
+    if not comparisons:
+        print("No sitting has two policies, so nothing is compared.")
     print(f"Report: {report}")
     return summary
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
@@ -21,7 +22,7 @@ _HEADINGS = {
     "fault": ("fault", "fault cause"),
 }
 """The headings of each column. Where a table has several of them, the earliest here counts."""
-_OF_A_HEADING = re.compile(r"\(.*\)|\[.*\]|[\W_]| (id|name|no|nr|number)\W*$")
+_OF_A_HEADING = re.compile(r"\(.*\)|\[.*\]| (id|name|no|nr|number)\W*$|\W")
 # A spreadsheet saves a boolean in its own language.
 _YES = "1 true yes y success succeeded pass passed ok wahr vrai verdadero vero waar"
 _NO = "0 false no n failure fail failed falsch faux falso onwaar"
@@ -101,6 +102,8 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     for key, at in columns.items():
         if [_heading(cell) for cell in heading].count(_heading(heading[at])) > 1:
             raise InputError(f"two columns are headed {key}. Rename or remove one.")
+    if unused := [cell for at, cell in enumerate(heading) if cell and at not in columns.values()]:
+        print(f"Columns that are not used: {', '.join(unused)}", file=sys.stderr)
     for row in reader:
         if any(cell.strip() for cell in row[len(heading) :]):
             raise InputError(f"line {line} has more cells than the heading. Check its quotes.")
@@ -154,8 +157,10 @@ def _parse(cells: Mapping[str, str]) -> Result:
 
 
 def _whole(cell: str) -> str:
-    """3 for the 3.0 or 3,00 of a column that is formatted with decimals."""
-    return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", cell)
+    """3 for the 3.0, 3,00 or 3.00E+00 that a column's number format makes of it."""
+    if re.fullmatch(r"\d+[.,]0{1,2}|\d([.,]\d+)?[eE]\+0\d", cell):
+        return f"{float(cell.replace(',', '.')):.15g}"
+    return cell
 
 
 def _to_cell(value: object) -> object:

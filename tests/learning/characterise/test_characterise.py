@@ -51,14 +51,15 @@ def test_intervals_hold_when_the_frames_of_an_episode_are_alike():
 
 
 @pytest.mark.parametrize("design", ["apart", "unequal", "same episodes"])
-def test_the_interval_of_d_covers_the_true_effect(design):
+@pytest.mark.parametrize("d", [0, 1.5, 13])
+def test_the_interval_of_d_covers_the_true_effect(design, d):
     rng = np.random.default_rng(0)
     shared = rng.normal(size=(30, 1000))
     values, reference = (0.8 * shared + 0.6 * rng.normal(size=shared.shape) for _ in range(2))
     if design != "same episodes":
         size = 15 if design == "apart" else 6
         values[size:], reference[:size] = np.nan, np.nan
-    assert 0.93 <= covered(effect(values + 1.5, reference), 1.5) <= 0.99
+    assert 0.93 <= covered(effect(values + d, reference), d) <= 0.99
 
 
 def test_d_is_the_studys_for_its_rigid_grasp():

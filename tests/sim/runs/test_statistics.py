@@ -6,7 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from assets.errors import InputError
-from sim.runs.statistics import Rate, difference, fisher_p, paired_difference, probability_better
+from sim.runs.statistics import (
+    Rate,
+    difference,
+    fisher_p,
+    mcnemar_p,
+    paired_difference,
+    probability_better,
+    trials_needed,
+)
 
 
 def pairs(counts):
@@ -77,3 +85,17 @@ def test_an_unpaired_difference_gives_newcombes_worked_example():
     assert difference(Rate(56, 70), Rate(48, 80)).interval == pytest.approx(
         (0.0524, 0.3339), abs=1e-4
     )
+
+
+def test_mcnemars_test_counts_only_the_pairs_that_disagree():
+    assert mcnemar_p(*pairs([20, 6, 0, 4])) == pytest.approx(2 / 2**6)
+    assert mcnemar_p(*pairs([20, 0, 0, 4])) == 1
+
+
+@pytest.mark.parametrize(("baseline", "effect"), [(0.3, 0.4), (0.9, -0.3)])
+def test_the_trials_needed_give_fishers_test_its_power(baseline, effect):
+    trials = trials_needed(baseline, effect)
+    draws = np.random.default_rng(0).binomial(trials, [baseline, baseline + effect], (2000, 2))
+    outcomes, counts = np.unique(draws, axis=0, return_counts=True)
+    found = [fisher_p(Rate(a, trials), Rate(b, trials)) < 0.05 for a, b in outcomes]
+    assert np.average(found, weights=counts) == pytest.approx(0.8, abs=0.05)

@@ -169,3 +169,28 @@ def test_killing_the_writer_mid_shard_loses_and_doubles_nothing(tmp_path):
     expected = [np.random.default_rng(i).random(30_000) for i in range(120)]
     np.testing.assert_array_equal(to_numpy(table["noise"]), expected)
     assert not any(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("scheme", ["file://", "mock://", "fsspec+memory://"])
+def test_a_store_works_at_a_uri(tmp_path, scheme):
+    store = EpisodeStore(f"{scheme}{tmp_path}/episodes")
+    assert store.finished_episodes() == set()
+    store.append([row(2), row(0)])
+    store.append([row(1)])
+    assert [each["episode"] for each in store.rows(episodes={1, 2})] == [2, 1]
+    np.testing.assert_array_equal(to_numpy(store.read(["masks"])["masks"])[1], row(1)["masks"])
+    with pytest.raises(InputError, match="twice"):
+        store.append([row(1)])
+    assert (tmp_path / "episodes").exists() == (scheme == "file://")
+    if scheme != "mock://":  # Each mock is a new, empty filesystem.
+        assert EpisodeStore.find(f"{scheme}{tmp_path}").finished_episodes() == {0, 1, 2}
+
+
+def test_a_dataset_is_found_by_its_run_or_its_episodes(store, tmp_path):
+    for name in (tmp_path, f"{tmp_path}/", store.folder):
+        assert EpisodeStore.find(name).folder == store.folder
+    for name in (tmp_path / "nothing", store.folder / "shard-000000000.parquet"):
+        with pytest.raises(InputError, match="No episodes"):
+            EpisodeStore.find(name)
+    with pytest.raises(InputError, match="Cannot open"):
+        EpisodeStore("unknown://place")
