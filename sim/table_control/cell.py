@@ -13,7 +13,7 @@ from sim.task.workcell import Hand
 from sim.workcell import SimulatedWorkcell
 
 _PERIOD = 1 / TABLE_CONTROL.rate
-_STEPS_COVERED, _STEPS_RAISED = 6, 7
+_STEPS_COVERED, _STEPS_RAISED = 9, 7
 """As long as the primitives leave the cloth to itself before each tip is judged."""
 _RAISED_HEIGHT, _UPRIGHT = 0.3, np.cos(np.radians(25))
 _STEPS_FOR_THE_FIRST_TIP, _MOST_STEPS_LYING = 80, 40
