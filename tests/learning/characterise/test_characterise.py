@@ -54,7 +54,7 @@ def test_intervals_hold_when_the_frames_of_an_episode_are_alike():
 @pytest.mark.parametrize("d", [0, 1.5, 13])
 def test_the_interval_of_d_covers_the_true_effect(design, d):
     rng = np.random.default_rng(0)
-    shared = rng.normal(size=(30, 1000))
+    shared = rng.normal(size=(30, 10_000))
     values, reference = (0.8 * shared + 0.6 * rng.normal(size=shared.shape) for _ in range(2))
     if design != "same episodes":
         size = 15 if design == "apart" else 6
