@@ -12,7 +12,7 @@ from assets.errors import InputError
 from sim.peg import servo
 
 PAD_FRICTION = 0.8
-JAW_STOP = -0.157
+JAW_STOP = -0.1582
 """The gripper's angle when it is shut on nothing [rad]."""
 UNSEEN_GROUP = 3
 """Geoms of this group and above are not drawn, as in MuJoCo's viewer."""
@@ -94,11 +94,7 @@ def _light_arm() -> mujoco.MjSpec:
 
 def _read_arm(path: Path) -> mujoco.MjSpec:
     """The file's arm, without its floor, actuators, sensors and keyframes."""
-    try:
-        spec = mujoco.MjSpec.from_file(str(path))
-        spec.compile()
-    except ValueError as error:
-        raise InputError(f"MuJoCo cannot load {path}: {str(error).strip()}") from error
+    spec = mujoco.MjSpec.from_file(str(path))
     names = [joint.name for joint in spec.joints]
     if sorted(names) != sorted(so101.JOINT_NAMES):
         raise InputError(

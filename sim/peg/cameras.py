@@ -16,6 +16,9 @@ _SIDE_EYE, _SIDE_TARGET, _SIDE_FOCAL_LENGTH = (0.52, -0.22, 0.17), (0.34, 0.0, 0
 _WIDEST_SMOOTHED = 320
 """Pictures up to this width have four samples a pixel, so that they show motion within one."""
 
+_FINEST_DETAIL = 0.001
+"""[m]"""
+
 
 class Cameras:
     """Draws the geoms of a model in their plain colours, without textures or shadows."""
@@ -68,7 +71,7 @@ def _triangles(model: mujoco.MjModel, geom: int) -> np.ndarray:
         case "MESH":
             mesh = model.mesh(model.geom_dataid[geom])
             faces = model.mesh_face[mesh.faceadr[0] :][: mesh.facenum[0]]
-            return model.mesh_vert[mesh.vertadr[0] + faces]
+            return _coarsened(model.mesh_vert[mesh.vertadr[0] :][: mesh.vertnum[0]], faces)
         case "PLANE":
             return size * np.array([[(-1, -1, 0), (3, -1, 0), (-1, 3, 0)]])
         case "CYLINDER":
@@ -78,3 +81,11 @@ def _triangles(model: mujoco.MjModel, geom: int) -> np.ndarray:
         case "SPHERE" | "ELLIPSOID":
             return model.geom_aabb[geom, 3:] * trimesh.creation.icosphere(1).triangles
     return trimesh.creation.box(2 * model.geom_aabb[geom, 3:]).triangles
+
+
+def _coarsened(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
+    """The triangles that are left when near vertices merge. A CAD export loses most of them."""
+    cells = np.round(vertices / _FINEST_DETAIL)
+    _, kept, merged = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+    faces = kept[merged[faces]]
+    return vertices[faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)]]

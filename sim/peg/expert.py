@@ -45,7 +45,7 @@ class PegExpert:
 
     def reset(self, cell: PegCell, envs: np.ndarray, seeds: np.ndarray) -> None:
         for env, seed in zip(envs.tolist(), seeds, strict=True):
-            self._scripts[env] = self.script(Moves(cell, env))
+            self._scripts[env] = _episode(Moves(cell, env))
             self._shakes[env] = _shakes(np.random.default_rng([seed, 1]))
 
     def act(self, cell: PegCell, envs: np.ndarray) -> np.ndarray:
@@ -55,11 +55,12 @@ class PegExpert:
         self.intended = targets
         return targets + [next(self._shakes[env]) for env in envs.tolist()]
 
-    def script(self, moves: "Moves") -> Targets:
-        yield from moves.grasp()
-        yield from moves.insert()
-        yield from moves.release()
-        yield from repeat(moves.target)
+
+def _episode(moves: "Moves") -> Targets:
+    yield from moves.grasp()
+    yield from moves.insert()
+    yield from moves.release()
+    yield from repeat(moves.target)
 
 
 def _shakes(rng: np.random.Generator) -> Targets:
@@ -76,7 +77,7 @@ class Moves:
     """The parts of an episode in one env."""
 
     def __init__(self, cell: PegCell, env: int) -> None:
-        self._cell, self._env = cell, env
+        self._cell, self._env, self.reach = cell, env, cell.reach
         self._foot_in_tool = np.array([0.0, 0.0, -GRASP_HEIGHT])
         self.target = cell.states[env].ctrl.copy()
 
@@ -124,11 +125,14 @@ class Moves:
         *,
         grip: float = SHUT,
         pitch: float = 0.0,
+        press: float = 0.0,
     ) -> Targets:
-        """Bring the foot of a held peg to `place + offset` [m], at an even speed."""
-        place, reach = place + np.asarray(offset), self._cell.reach
-        joints = np.append(reach.solve(place, pitch, self._foot_in_tool), grip)
+        """Bring the foot of a held peg to `place + offset` [m], and push down with `press` [N]."""
+        joints = self.reach.solve(place + np.asarray(offset), pitch, self._foot_in_tool)
+        joints = np.append(joints, grip)
+        yield from self.glide(seconds, joints + self.reach.sag(joints, press))
+
+    def glide(self, seconds: float, target: np.ndarray) -> Targets:
         steps = round(seconds * self._cell.task.rate)
-        path = np.linspace(self.target, joints + reach.sag(joints), steps + 1)[1:]
-        self.target = path[-1]
+        path, self.target = np.linspace(self.target, target, steps + 1)[1:], target
         yield from path

@@ -13,13 +13,15 @@ from sim.sensors.arrays import (
     Floats3,
     Ints1,
     Ints3,
-    chunks,
+    chunk_capacity,
     read_pose,
     read_vector,
     scratch,
-    scratch_images,
     vec3,
 )
+
+_MOST_TRIANGLES = 2**19
+"""In all the pictures that are drawn at once."""
 
 
 def draw(
@@ -42,15 +44,17 @@ def draw(
     """
     pictures = np.empty((len(light), size[1], size[0], 3), np.uint8)
     fine = (samples * size[0], samples * size[1])
-    nearness, colours = scratch_images("near", qd.f32, fine), scratch_images("rgb", qd.i32, fine)
-    planes = scratch("planes", qd.f32, (colours.shape[0], len(triangles[0]), 9))
-    spans = scratch("spans", qd.i32, (colours.shape[0], 3, len(triangles[0])))
-    for chunk in chunks(len(light), fine):
-        poses = X_camera_geom[chunk].reshape(-1, 4, 4)
-        work = (planes, spans, nearness, colours)
-        _draw(
-            *triangles, poses, light[chunk], float(samples * focal_length), *work, pictures[chunk]
-        )
+    count = len(triangles[0])
+    capacity = max(1, min(chunk_capacity(fine), _MOST_TRIANGLES // count))
+    work = (
+        scratch("edges", qd.f32, (capacity, count, 9)),
+        scratch("spans", qd.i32, (capacity, 4, count + 1)),
+        scratch("nearness", qd.f32, (capacity, fine[1], fine[0])),
+        scratch("colours", qd.i32, (capacity, fine[1], fine[0])),
+    )
+    for chunk in (slice(first, first + capacity) for first in range(0, len(light), capacity)):
+        poses, focal = X_camera_geom[chunk].reshape(-1, 4, 4), float(samples * focal_length)
+        _draw(*triangles, poses, light[chunk], focal, *work, pictures[chunk])
     return pictures
 
 
@@ -80,7 +84,12 @@ def _draw(
             bottom = height
             if qd.min(a.z, b.z, c.z) > 1e-3:
                 rows = focal * vec3(a.y / a.z, b.y / b.z, c.y / c.z) + 0.5 * (height - 1)
-                top, bottom = int(qd.ceil(rows.min())), int(qd.floor(rows.max())) + 1
+                columns = focal * vec3(a.x / a.z, b.x / b.z, c.x / c.z) + 0.5 * (width - 1)
+                top = int(qd.max(qd.ceil(rows.min()), 0.0))
+                bottom = int(qd.min(qd.floor(rows.max()) + 1.0, height))
+                if qd.max(qd.ceil(columns.min()), 0.0) > qd.min(columns.max(), width - 1.0):
+                    bottom = 0
+        if top < bottom:
             for k, edge in qd.static(enumerate((b.cross(c), c.cross(a), a.cross(b)))):
                 across, down = edge.x / (focal * determinant), edge.y / (focal * determinant)
                 corner = edge.z / determinant - 0.5 * (across * (width - 1) + down * (height - 1))
@@ -93,11 +102,21 @@ def _draw(
             spans[i, 2, t] = (paint.x << 20) | (paint.y << 10) | paint.z
         spans[i, 0, t], spans[i, 1, t] = top, bottom
 
+    # List the triangles that may cover a sample, which of a fine mesh are few. Their count is last.
+    for i in range(count):
+        listed = 0
+        for t in range(corners.shape[0]):
+            if spans[i, 0, t] < spans[i, 1, t]:
+                spans[i, 3, listed] = t
+                listed += 1
+        spans[i, 3, corners.shape[0]] = listed
+
     # Colours have ten bits a channel, so that four of them can be added up in one word.
     for i, row in qd.ndrange(count, height):
         for column in range(width):
             nearness[i, row, column], colours[i, row, column] = 0.0, (205 << 20) | (212 << 10) | 220
-        for t in range(corners.shape[0]):
+        for at in range(spans[i, 3, corners.shape[0]]):
+            t = spans[i, 3, at]
             if spans[i, 0, t] <= row and row < spans[i, 1, t]:
                 left, right, slope, level = 0.0, width - 1.0, 0.0, 0.0
                 for k in qd.static(range(3)):

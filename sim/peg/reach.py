@@ -43,10 +43,14 @@ class Reach:
             joints[:5] += np.linalg.lstsq(jacobian, errors)[0].clip(-0.5, 0.5)
         return joints[:5]
 
-    def sag(self, joints: np.ndarray) -> np.ndarray:
-        """How far beyond `joints` the servos' targets must lie to carry the arm there [rad]."""
+    def sag(self, joints: np.ndarray, press: float = 0.0) -> np.ndarray:
+        """How far beyond `joints` the servos' targets must lie to carry the arm there [rad].
+
+        With `press` [N], the tool also pushes straight down.
+        """
         self.tool_pose(joints)
         mujoco.mj_comPos(self._model, self._data)
-        torques = np.zeros(self._model.nv)
+        torques, moves = np.zeros(self._model.nv), np.zeros((3, self._model.nv))
         mujoco.mj_rne(self._model, self._data, 0, torques)
-        return torques[self.joints] / servo.STIFFNESS
+        mujoco.mj_jacSite(self._model, self._data, moves, None, self._site)
+        return (torques - press * moves[2])[self.joints] / servo.STIFFNESS

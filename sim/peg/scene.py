@@ -68,4 +68,10 @@ class PegScene(ControlScene):
     def fingerprints(self) -> dict[str, str]:
         if self.mjcf is None:
             return {}
-        return {"the arm": hashlib.sha256(self.mjcf.read_bytes()).hexdigest()}
+        from sim.peg.world import HOLES, make_model
+
+        # Of the compiled model, since the file may include others.
+        model = make_model(HOLES[self.clearance], self.mjcf, self.own_jaws)
+        parts = ("body_pos", "body_quat", "body_mass", "geom_pos", "geom_size", "mesh_vert")
+        figures = b"".join(getattr(model, part).round(6).tobytes() for part in parts)
+        return {"the arm": hashlib.sha256(figures).hexdigest()}

@@ -21,7 +21,7 @@ TORQUE_LIMITS = STALL_TORQUE * np.array([1, 1, 1, 1, 1, 0.455])
 ROOM_TEMPERATURE = 25.0
 """[deg C]"""
 
-_RIPPLE, _NOISE = 0.04, 0.5
+_RIPPLE, _NOISE = 0.04, 1.0
 """Standard deviations of a reading: as a share of it, and in counts."""
 _STALL_HEATING, _COOLING_TIME = 400.0, 600.0
 """How far above the room a stalled motor would settle [K], and how quickly [s]."""
@@ -40,7 +40,7 @@ def current_counts(drive: np.ndarray, speed: np.ndarray, noise: np.ndarray) -> n
     """
     supply = STALL_CURRENT * abs(drive / STALL_TORQUE * _winding_load(drive, speed))
     counts = supply / so101.AMPERES_PER_COUNT
-    return np.round(counts + noise * np.hypot(_RIPPLE * counts, _NOISE)).clip(min=0.0) + 0.0
+    return np.floor((counts + noise * np.hypot(_RIPPLE * counts, _NOISE)).clip(min=0.0))
 
 
 def warmed(

@@ -7,7 +7,10 @@ import mujoco
 import numpy as np
 
 from assets import so101
+from assets.errors import InputError
 from sim.peg.arm import UNSEEN_GROUP, Touches, make_arm
+from sim.peg.reach import Reach
+from sim.task.peg_task import HOME
 
 PEG_RADIUS, PEG_LENGTH, PEG_MASS = 0.01645 / 2, 0.056, 0.013
 """[m], [m], [kg]"""
@@ -42,7 +45,24 @@ def make_model(hole: Hole, mjcf: Path | None, own_jaws: bool) -> mujoco.MjModel:
 
     The two sensors count the contacts of the peg with the fixed and with the moving jaw.
     """
-    spec = make_arm(mjcf, own_jaws)
+    try:
+        model = _furnished(make_arm(mjcf, own_jaws), hole).compile()
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"MuJoCo cannot use {mjcf}: {' '.join(str(error).split())}") from error
+    if mjcf is not None:
+        arms = (model, make_model(hole, None, False))
+        (place, axes), (usual_place, usual_axes) = (Reach(arm).tool_pose(HOME) for arm in arms)
+        if np.linalg.norm(place - usual_place) > 0.05 or abs(axes - usual_axes).max() > 0.25:
+            raise InputError(
+                f"At home, the arm in {mjcf} has its gripper in another pose than an SO-101. It "
+                "must stand at the origin, in metres, with the frames of so101_new_calib.xml."
+            )
+    return model
+
+
+def _furnished(spec: mujoco.MjSpec, hole: Hole) -> mujoco.MjSpec:
     spec.option = mujoco.MjSpec().option
     spec.option.timestep = TIME_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
@@ -70,7 +90,7 @@ def make_model(hole: Hole, mjcf: Path | None, own_jaws: bool) -> mujoco.MjModel:
             refname=jaw.name,
             intprm=(1, 0, 1),
         )
-    return spec.compile()
+    return spec
 
 
 def _add_table(world: mujoco.MjsBody) -> None:
