@@ -45,6 +45,9 @@ def train_baseline(
     identity = {"the data": given.fingerprint} if given else {}
     may_differ = ("device", "threads", "data")
     with RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run:
+        if (summary := run.read_summary()) and (run.path / f"{name}.safetensors").exists():
+            print(f"The policy in {run.path} is trained already.")
+            return summary
         episodes = given or _play_heuristic(config, budget.episodes, run.path)
         samples = [Samples(stage, config.primitives) for stage in range(2)]
         for each in samples:
@@ -66,14 +69,15 @@ def train_baseline(
             "seconds": watch.seconds.get("learning"),
             "device": device.type,
         }
-        run.write_summary(summary | {key: points[-1][1] for key, points in trainer.curves.items()})
         advice = f"Measure it with: python -m learning.evaluate --policy {run.path}"
         blocks: list[Block] = [Headline(summary), Text("Success rates", advice)]
         if trainer.curves:
             blocks.append(Gallery("Learning curves", [plot_curves(trainer.curves)], wide=True))
         report = run.write_report(name.upper(), blocks, subtitle="Trained on stored episodes")
+        summary |= {key: points[-1][1] for key, points in trainer.curves.items()}
+        run.write_summary(summary)
     print(f"{advice}\nReport: {report}")
-    return run.read_summary()
+    return summary
 
 
 def _play_heuristic(config: BaselineConfig, count: int, folder: Path) -> StoredEpisodes:

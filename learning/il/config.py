@@ -6,7 +6,7 @@ from pathlib import Path
 from learning.baseline_config import BaselineConfig, Budget
 
 _BUDGETS = {
-    "small": Budget(episodes=432, steps=1000, batch=32, learning_rate=3e-3),
+    "small": Budget(episodes=324, steps=800, batch=32, learning_rate=3e-3),
     "paper": Budget(episodes=12_000, steps=4000, batch=64, learning_rate=1e-4),
 }
 

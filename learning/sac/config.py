@@ -9,7 +9,7 @@ from learning.baseline_config import BaselineConfig, Budget
 CHECKPOINT_NAME = "sac.safetensors"
 
 _BUDGETS = {
-    "small": Budget(episodes=432, steps=2000, batch=32, learning_rate=1e-3),
+    "small": Budget(episodes=324, steps=1500, batch=32, learning_rate=1e-3),
     "paper": Budget(episodes=12_000, steps=5000, batch=128, learning_rate=1e-4),
 }
 _PESSIMISM = {"small": 0.25, "paper": 0.0}

@@ -95,6 +95,17 @@ def test_lost_episodes_are_made_again_or_missed_and_fewer_rounds_refused(finishe
     assert len(EpisodeStore(config.out / "episodes/0-wide").finished_episodes()) == 4
 
 
+def test_a_run_takes_its_offline_episodes_from_a_store(finished, tmp_path):
+    source = EpisodeStore(tmp_path / "data")
+    for purpose, first in (("validation", 0), ("episodes", 100)):
+        rows = EpisodeStore(finished[0].out / purpose / "0-paper").rows()
+        source.append([row | {"episode": first + at} for at, row in enumerate(rows)])
+    changes = {"offline_episodes": 3, "offline_steps": 1, "rounds": 0, "start": "paper"}
+    config = replace(finished[0], out=tmp_path / "run", data=source.folder, **changes)
+    train_value_maps(config)
+    assert frames(config.out, "episodes").episode.tolist() == [100, 101, 102]
+
+
 def test_other_settings_cannot_resume_a_run(finished):
     with pytest.raises(InputError, match=r"loss\.pessimism was 0\.3"):
         train_value_maps(replace(finished[0], loss=LossWeights(pessimism=0.0)))
