@@ -8,9 +8,10 @@ import trimesh
 
 from sim.peg.arm import UNSEEN_GROUP
 from sim.peg.raster import draw
-from sim.task.camera import look_at
+from sim.task.camera import Camera, CameraNoise, look_at
 
-_LIGHT = np.array([-0.36, -0.48, 0.8])
+_LIGHT, _LIGHT_SPREAD = np.array([-0.36, -0.48, 0.8]), 0.5
+_MOUNT_PLAY = CameraNoise(focal_length=0.0, centre=0.0, position=0.001, angle=np.radians(1))
 _SIDE_EYE, _SIDE_TARGET, _SIDE_FOCAL_LENGTH = (0.52, -0.22, 0.17), (0.34, 0.0, 0.04), 1.7
 """[m], [m], [picture heights]"""
 _WIDEST_SMOOTHED = 320
@@ -23,7 +24,8 @@ _FINEST_DETAIL = 0.001
 class Cameras:
     """Draws the geoms of a model in their plain colours, without textures or shadows."""
 
-    def __init__(self, model: mujoco.MjModel) -> None:
+    def __init__(self, model: mujoco.MjModel, states: Sequence[mujoco.MjData]) -> None:
+        self._states, num_envs = states, len(states)
         self._wrist = model.camera("wrist").id
         self._wrist_focal_length = 0.5 / np.tan(np.radians(model.cam_fovy[self._wrist]) / 2)
         materials = model.geom_matid
@@ -34,34 +36,41 @@ class Cameras:
         owners = np.repeat(np.arange(len(shapes), dtype=np.int32), [len(each) for each in shapes])
         paints = 255 * colours[self._geoms[owners], :3].clip(0, 1)
         self._triangles = (np.concatenate(shapes, dtype=np.float32), owners, paints)
+        self._X_mount_camera = np.tile(np.eye(4), (num_envs, 1, 1))
+        self._lights = np.tile(_LIGHT, (num_envs, 1))
 
-    def wrist(self, states: Sequence[mujoco.MjData], size: tuple[int, int]) -> np.ndarray:
-        places = np.array([state.cam_xpos[self._wrist] for state in states])
-        rotations = np.array([state.cam_xmat[self._wrist] for state in states]).reshape(-1, 3, 3)
-        # MuJoCo's cameras have y up and look along -z.
-        return self._draw(states, places, rotations * (1, -1, -1), self._wrist_focal_length, size)
+    def reset(self, env: int, rng: np.random.Generator) -> None:
+        """The camera sits a little differently on its mount, and the light has moved."""
+        mount = Camera(intrinsics=np.ones((1, 4)), X_world_camera=np.eye(4)[None], size=(1, 1))
+        self._X_mount_camera[env] = _MOUNT_PLAY.apply(mount, [rng]).X_world_camera[0]
+        light = _LIGHT + rng.uniform(-_LIGHT_SPREAD, _LIGHT_SPREAD, 3)
+        self._lights[env] = light / np.linalg.norm(light)
 
-    def side(self, states: Sequence[mujoco.MjData], size: tuple[int, int]) -> np.ndarray:
+    def wrist(self, envs: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+        mounts = np.tile(np.eye(4), (len(envs), 1, 1))
+        for mount, env in zip(mounts, envs, strict=True):
+            state = self._states[env]
+            # MuJoCo's cameras have y up and look along -z.
+            mount[:3, :3] = state.cam_xmat[self._wrist].reshape(3, 3) * (1, -1, -1)
+            mount[:3, 3] = state.cam_xpos[self._wrist]
+        return self._draw(envs, mounts @ self._X_mount_camera[envs], self._wrist_focal_length, size)
+
+    def side(self, envs: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         camera = look_at(_SIDE_EYE, _SIDE_TARGET, focal_length=1.0, size=size)
-        poses = camera.broadcast(len(states)).X_world_camera
-        return self._draw(states, poses[:, :3, 3], poses[:, :3, :3], _SIDE_FOCAL_LENGTH, size)
+        return self._draw(envs, camera.X_world_camera, _SIDE_FOCAL_LENGTH, size)
 
     def _draw(
-        self,
-        states: Sequence[mujoco.MjData],
-        places: np.ndarray,
-        rotations: np.ndarray,
-        focal_length: float,
-        size: tuple[int, int],
+        self, envs: np.ndarray, X_world_camera: np.ndarray, focal: float, size: tuple[int, int]
     ) -> np.ndarray:
-        origins = np.array([state.geom_xpos for state in states])[:, self._geoms]
-        axes = np.array([state.geom_xmat for state in states])[:, self._geoms]
+        places, rotations = X_world_camera[:, None, :3, 3], X_world_camera[:, :3, :3]
+        origins = np.array([self._states[env].geom_xpos for env in envs])[:, self._geoms]
+        axes = np.array([self._states[env].geom_xmat for env in envs])[:, self._geoms]
         poses = np.zeros((*origins.shape[:2], 4, 4), np.float32)
         poses[..., :3, :3] = rotations.mT[:, None] @ axes.reshape(*origins.shape, 3)
-        poses[..., :3, 3] = (origins - places[:, None]) @ rotations
-        light = (_LIGHT @ rotations).astype(np.float32)
+        poses[..., :3, 3] = (origins - places) @ rotations
+        light = (self._lights[envs, None] @ rotations)[:, 0].astype(np.float32)
         samples = 2 if size[0] <= _WIDEST_SMOOTHED else 1
-        return draw(self._triangles, poses, light, focal_length * size[1], size, samples)
+        return draw(self._triangles, poses, light, focal * size[1], size, samples)
 
 
 def _triangles(model: mujoco.MjModel, geom: int) -> np.ndarray:

@@ -17,6 +17,8 @@ from sim.task.peg_task import HOME
 
 _JOINT_SPREAD, _PEG_SPREAD, _HOLE_SPREAD = 0.04, 0.003, 0.002
 """How far a start may be from home [rad] and from the marks [m], uniformly on each axis."""
+_ZERO_ERRORS = np.radians([0.5, 0.5, 0.5, 0.5, 0.5, 0.0])
+"""How far a joint may be from where its servo takes it to be, uniformly: the published backlash."""
 _PICTURE_SIZE = (256, 192)
 
 
@@ -28,7 +30,9 @@ class PegCell:
     ) -> None:
         self.task, self.model, self.num_envs = task, model, num_envs
         self.states = [mujoco.MjData(model) for _ in range(num_envs)]
-        self.reach, self._cameras = Reach(model), Cameras(model)
+        self.reach, self._cameras = Reach(model), Cameras(model, self.states)
+        self.zero_errors = np.zeros((num_envs, 6))
+        """Each joint's true angle less its servo's, throughout the episode [rad]."""
         self._threads = min(threads, num_envs)
         self._pool = ThreadPoolExecutor(self._threads)
         self._substeps = round(1 / (task.rate * TIME_STEP))
@@ -54,6 +58,8 @@ class PegCell:
             state.joint("peg").qpos[:2] = PEG_PLACE + rng.uniform(-_PEG_SPREAD, _PEG_SPREAD, 2)
             hole = HOLE_PLACE + rng.uniform(-_HOLE_SPREAD, _HOLE_SPREAD, 2)
             state.mocap_pos[self._fixture, :2], self._mouths[env] = hole, (*hole, HOLE_DEPTH)
+            self.zero_errors[env] = rng.uniform(-_ZERO_ERRORS, _ZERO_ERRORS)
+            self._cameras.reset(env, rng)
             self._noise[env] = rng.standard_normal(self._noise.shape[1:], np.float32)
             mujoco.mj_forward(self.model, state)
             self._note(env)
@@ -61,8 +67,9 @@ class PegCell:
         self._progress.reset(envs)
 
     def command(self, envs: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        for env, targets in zip(envs.tolist(), servo.whole_counts(actions), strict=True):
-            self.states[env].ctrl = targets
+        targets = servo.whole_counts(actions) + self.zero_errors[envs]
+        for env, target in zip(envs.tolist(), targets, strict=True):
+            self.states[env].ctrl = target
         if self._threads == 1:
             self._simulate(envs)
         else:
@@ -76,15 +83,15 @@ class PegCell:
     def read(self, envs: np.ndarray, keys: Collection[str]) -> Readings:
         readings = {}
         if "state" in keys:
-            readings["state"] = servo.whole_counts(self._angles[envs]).astype(np.float32)
+            angles = self._angles[envs] - self.zero_errors[envs]
+            readings["state"] = servo.whole_counts(angles).astype(np.float32)
         if "current" in keys:
             noise = self._noise[envs, self._steps[envs] % self._noise.shape[1]]
             counts = servo.current_counts(self._drives[envs], self._speeds[envs], noise)
             readings["current"] = counts.astype(np.float32)
         if "wrist" in keys:
             height, width, _ = self.task.observation_space["wrist"].shape or ()
-            states = [self.states[env] for env in envs]
-            readings["wrist"] = self._cameras.wrist(states, (width, height))
+            readings["wrist"] = self._cameras.wrist(envs, (width, height))
         return readings
 
     def labels(self, envs: np.ndarray) -> Readings:
@@ -102,8 +109,7 @@ class PegCell:
         }
 
     def picture(self, envs: np.ndarray) -> np.ndarray:
-        states = [self.states[env] for env in envs]
-        views = [view(states, _PICTURE_SIZE) for view in (self._cameras.side, self._cameras.wrist)]
+        views = [view(envs, _PICTURE_SIZE) for view in (self._cameras.side, self._cameras.wrist)]
         return np.concatenate(views, axis=2)
 
     def situation(self, envs: np.ndarray) -> Situation:

@@ -79,7 +79,7 @@ class Moves:
     def __init__(self, cell: PegCell, env: int) -> None:
         self._cell, self._env, self.reach = cell, env, cell.reach
         self._foot_in_tool = np.array([0.0, 0.0, -GRASP_HEIGHT])
-        self.target = cell.states[env].ctrl.copy()
+        self.target = cell.states[env].ctrl - cell.zero_errors[env]
 
     def now(self) -> Situation:
         return self._cell.situation(np.array([self._env]))
@@ -103,7 +103,7 @@ class Moves:
             yield from self.move(1.2, mouth, _HOVER, pitch=_TILT - lean)
             for seconds, offset, pitch in _RIM_SEARCH:
                 yield from self.move(seconds, mouth, offset, pitch=pitch - lean)
-        yield from self.move(0.6, mouth, (-0.001, 0.0, -HOLE_DEPTH - 0.005))
+        yield from self.move(0.6, mouth, (-0.001, 0.0, -HOLE_DEPTH - 0.007))
 
     def release(self) -> Targets:
         foot = self.now().foot[0]
@@ -130,7 +130,8 @@ class Moves:
         """Bring the foot of a held peg to `place + offset` [m], and push down with `press` [N]."""
         joints = self.reach.solve(place + np.asarray(offset), pitch, self._foot_in_tool)
         joints = np.append(joints, grip)
-        yield from self.glide(seconds, joints + self.reach.sag(joints, press))
+        target = joints + self.reach.sag(joints, press) - self._cell.zero_errors[self._env]
+        yield from self.glide(seconds, target)
 
     def glide(self, seconds: float, target: np.ndarray) -> Targets:
         steps = round(seconds * self._cell.task.rate)

@@ -20,7 +20,7 @@ HOLE_PLACE, PEG_PLACE = np.array([0.37, -0.035]), np.array([0.37, 0.035])
 """The marks on the table [m]."""
 FRICTION = 0.3
 """Of PLA on PLA."""
-TIME_STEP = 1 / 240
+TIME_STEP = 1 / 480
 """[s]"""
 
 _STAVES = 16
@@ -67,7 +67,8 @@ def _furnished(spec: mujoco.MjSpec, hole: Hole) -> mujoco.MjSpec:
     spec.option.timestep = TIME_STEP
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10.0
-    spec.option.tolerance = 1e-6
+    # A resting peg sinks in by microns, and the default would lose that contact.
+    spec.option.tolerance, spec.option.ccd_tolerance = 1e-6, 1e-8
     spec.option.disableflags = (
         mujoco.mjtDisableBit.mjDSBL_MULTICCD | mujoco.mjtDisableBit.mjDSBL_ISLAND
     )
@@ -77,7 +78,7 @@ def _furnished(spec: mujoco.MjSpec, hole: Hole) -> mujoco.MjSpec:
     _add_peg(spec.worldbody)
     for geom in spec.geoms:
         # MuJoCo's default contact would let a light peg sink further than the clearance.
-        geom.solref, geom.solimp = (2 * TIME_STEP, 1.0), (0.999, 0.999, 0.001, 0.5, 2.0)
+        geom.solref, geom.solimp = (2 * TIME_STEP, 1.0), (0.9, 0.999, 2e-5, 0.5, 2.0)
     for joint in so101.JOINT_NAMES[-2:]:
         jaw = spec.joint(joint).parent
         jaw.name = jaw.name or f"{joint} link"
