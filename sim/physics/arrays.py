@@ -29,8 +29,10 @@ from sim.physics.lanes import (
     Vec4,
     Wide,
     WideInt,
+    block_of,
     blocks,
     bounded,
+    item_of,
     kernel_struct,
     turns,
 )
@@ -222,3 +224,17 @@ def read3(values: qd.Template, first: int) -> Vec3:
 def write3(values: qd.Template, first: int, value: Vec3) -> None:
     for axis in qd.static(range(3)):
         values[first + axis] = value[axis]
+
+
+@qd.func
+def read_vertex(arrays: Arrays, team: Team, vertex: int, column: int) -> Vec3:
+    """Three columns of a single vertex."""
+    row = vertex_row(team, block_of(vertex)) + column
+    return Vec3([arrays.vertices[row + axis][item_of(vertex)] for axis in qd.static(range(3))])
+
+
+@qd.func
+def write_vertex(arrays: Arrays, team: Team, vertex: int, column: int, value: Vec3) -> None:
+    row = vertex_row(team, block_of(vertex)) + column
+    for axis in qd.static(range(3)):
+        arrays.vertices[row + axis][item_of(vertex)] = value[axis]

@@ -16,6 +16,8 @@ GROUP = 16
 BODY_EDGES = 48
 BODY_POINTS = 2 * BODY_EDGES
 """An environment's first vertices and edges are the ends and axes of the rigid body's capsules."""
+GRIPPER_CAPSULES = 4
+"""The most that a hand can carry."""
 FAR_FROM_PATH = 0.1
 """A vertex this far [m] from its path along each axis is searched for in the next step."""
 
@@ -52,7 +54,9 @@ class Setting(IntEnum):
     BENDING_DAMPING = 35
     UNIT_MASS = 36  # [kg]
     WAKING_DISTANCE = 37  # from the body to a vertex
-    SIZE = 38
+    OPEN_FINGERS = 38  # for each hand
+    GRIPPER_GOAL = 40  # 3 for each end of each capsule
+    SIZE = 40 + 6 * HANDS * GRIPPER_CAPSULES
 
 
 class Motion(IntEnum):
@@ -65,6 +69,7 @@ class Motion(IntEnum):
     GRASP_VELOCITY = 19  # 3 for each hand
     SLIPPED = 25  # for each hand
     BODY_SPEED = 27  # of its fastest point
+    GRIPPER_SPEED = 28
     SIZE = 32
 
 
@@ -81,16 +86,19 @@ class Count(IntEnum):
     STEPS_PER_TICK = 7
     SUBSTEPS = 8
     SELF_CONTACT = 9
-    FAULT = 10
-    PAIRS = 11  # for each kind
-    LOADED = 13
-    STALE = 14
-    CROSSINGS = 15  # with the body, then with itself
-    MEMORIES = 17
-    DROPPED = 18
-    HOLES = 19
-    FILLED = 20
-    STILL_STEPS = 21
+    GRIPPER_CAPSULES = 10  # of each hand
+    FAULT = 11
+    PAIRS = 12  # for each kind
+    LOADED = 14
+    STALE = 15
+    CROSSINGS = 16  # with capsules, then with itself
+    MEMORIES = 18
+    DROPPED = 19
+    HOLES = 20
+    FILLED = 21
+    STILL_STEPS = 22
+    TANGLED = 23  # for each hand
+    YIELDING = 25  # for each hand: whether cloth passes through its fingers
     SIZE = 32  # whole cache lines, so that threads do not write to each other's
 
 

@@ -12,7 +12,7 @@ from sim.physics.vectors import Wide3, add, add_scaled, length, load, scale, spr
 _RECENT = 0.025
 """Time [s] over which a vertex's mean velocity is taken."""
 _FLICK = 1.0
-"""How much faster [m/s] than its mean, and than the rigid body, a vertex can become."""
+"""How much faster [m/s] than its mean, and than any capsule, a vertex can become."""
 _IMPULSE_SHARE = 0.85
 """Share of a change in the bending force that acts at once."""
 _INERTIA_DECAY = 0.02
@@ -69,7 +69,10 @@ def apply_bending(arrays: Arrays, team: Team) -> None:
 def hold_slow_forces(arrays: Arrays, team: Team) -> None:
     """Keep the forces summed so far for the whole step, and set each vertex's inertia for it."""
     step = setting(arrays, team, Setting.STEP)
-    flick = _FLICK + arrays.motion[team.env * Motion.SIZE + Motion.BODY_SPEED]
+    motion = team.env * Motion.SIZE
+    flick = _FLICK + qd.max(
+        arrays.motion[motion + Motion.BODY_SPEED], arrays.motion[motion + Motion.GRIPPER_SPEED]
+    )
     for turn in range(vertex_turns(arrays, team)):
         block = turn * LANES + team.lane
         row = vertex_row(team, block)

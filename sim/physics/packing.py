@@ -75,6 +75,11 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
         )
         body[:, Vertex.RADIUS] = body_points[:, 3]
     motion[Motion.BODY_POSE : Motion.BODY_POSE + 7] = pose_numbers(pose)
+    ends = _ends(world.grippers)
+    grippers = vertices[BODY_POINTS - len(ends) : BODY_POINTS]
+    grippers[:, Vertex.POSITION : Vertex.POSITION + 3] = ends[:, :3]
+    grippers[:, Vertex.RADIUS] = ends[:, 3]
+    settings[Setting.GRIPPER_GOAL : Setting.GRIPPER_GOAL + 3 * len(ends)] = ends[:, :3].ravel()
     positions = vertices[:, Vertex.POSITION : Vertex.POSITION + 3]
     vertices[:, Vertex.PATH_END : Vertex.PATH_END + 3] = positions + FAR_FROM_PATH
 
@@ -84,6 +89,7 @@ def pack_world(world: World, width: int, lanes: int) -> dict[str, np.ndarray]:
     counts[Count.ELEMENTS], counts[Count.BODY_POINTS] = len(elements), len(body_points)
     counts[Count.STEPS_PER_TICK], counts[Count.SUBSTEPS] = timing.steps_per_tick, timing.substeps
     counts[Count.SELF_CONTACT] = world.self_contact
+    counts[Count.GRIPPER_CAPSULES] = world.grippers.shape[1]
     table = step_table(mesh, width * lanes)
     counts[[Count.STRETCH_STEPS, Count.BENDING_STEPS]] = table.turns
     steps = table.fill(world.positions, fabric, unit_mass)
@@ -115,11 +121,15 @@ def _in_blocks(rows: np.ndarray, width: int) -> np.ndarray:
     return rows.reshape(-1, width, rows.shape[1]).transpose(0, 2, 1).reshape(-1, width)
 
 
+def _ends(capsules: np.ndarray) -> np.ndarray:
+    """Capsules (..., 7) as two points each, with their radii (P, 4)."""
+    return capsules[..., [0, 1, 2, 6, 3, 4, 5, 6]].reshape(-1, 4)
+
+
 def _body_elements(world: World) -> tuple[np.ndarray, np.ndarray]:
     """The distinct capsule ends with their radii (P, 4), and the two ids of each capsule."""
     capsules = np.zeros((0, 7)) if world.body is None else world.body.capsules
-    ends = capsules[:, [0, 1, 2, 6, 3, 4, 5, 6]].reshape(-1, 4)
-    points, ids = np.unique(ends, axis=0, return_inverse=True)
+    points, ids = np.unique(_ends(capsules), axis=0, return_inverse=True)
     return points, ids.reshape(-1, 2)
 
 
@@ -129,12 +139,15 @@ def _elements(
     """All elements' corners (N, 4), and where the edges and the triangles start."""
     topology = world.mesh.topology
     points = np.zeros((BODY_POINTS + len(topology.points), 4), np.int32)
-    points[:body_points, 0] = np.arange(body_points)
+    grippers = np.arange(BODY_POINTS - len(_ends(world.grippers)), BODY_POINTS)
+    rigid = np.concatenate([np.arange(body_points), grippers])
+    points[rigid, 0] = rigid
     points[BODY_POINTS:, 0] = BODY_POINTS + topology.points
     # An element is in use when its first two corners differ.
-    points[:body_points, 1] = points[BODY_POINTS:, 1] = -1
+    points[rigid, 1] = points[BODY_POINTS:, 1] = -1
     edges = np.zeros((BODY_EDGES + len(topology.edges), 4), np.int32)
     edges[: len(body_edges), :2] = body_edges
+    edges[grippers[::2] // 2, :2] = grippers.reshape(-1, 2)
     edges[BODY_EDGES:, :2] = BODY_POINTS + topology.edges
     triangles = np.zeros((len(topology.triangles), 4), np.int32)
     triangles[:, :3] = BODY_POINTS + topology.triangles

@@ -2,7 +2,17 @@
 
 import quadrants as qd
 
-from sim.physics.arrays import Arrays, Team, count, read3, setting, vertex_row, write3
+from sim.physics.arrays import (
+    Arrays,
+    Team,
+    count,
+    read3,
+    read_vertex,
+    setting,
+    vertex_row,
+    write3,
+    write_vertex,
+)
 from sim.physics.columns import BODY_POINTS, Count, Motion, Setting, Vertex
 from sim.physics.lanes import Vec3, Vec4, block_of, item_of
 
@@ -41,12 +51,6 @@ def _read_quaternion(values: qd.Template, first: int) -> Vec4:
 def _local_point(arrays: Arrays, team: Team, point: int) -> Vec3:
     local = arrays.body_points[team.env * BODY_POINTS + point]
     return Vec3(local[0], local[1], local[2])
-
-
-@qd.func
-def _vertex3(arrays: Arrays, team: Team, point: int, column: int) -> Vec3:
-    row = vertex_row(team, block_of(point)) + column
-    return Vec3([arrays.vertices[row + axis][item_of(point)] for axis in qd.static(range(3))])
 
 
 @qd.func
@@ -95,10 +99,8 @@ def move_body(arrays: Arrays, team: Team, steps_left: int) -> None:
     fastest = 0.0
     for point in range(count(arrays, team, Count.BODY_POINTS)):
         target = origin + _rotate(rotation, _local_point(arrays, team, point))
-        needed = (target - _vertex3(arrays, team, point, Vertex.POSITION)) / step
-        row = vertex_row(team, block_of(point)) + Vertex.VELOCITY
-        for part in qd.static(range(3)):
-            arrays.vertices[row + part][item_of(point)] = needed[part]
+        needed = (target - read_vertex(arrays, team, point, Vertex.POSITION)) / step
+        write_vertex(arrays, team, point, Vertex.VELOCITY, needed)
         fastest = qd.max(fastest, needed.norm_sqr())
     arrays.motion[motion + Motion.BODY_SPEED] = qd.sqrt(fastest)
 
@@ -116,8 +118,8 @@ def _free_velocity(
     force = own_mass * read3(arrays.settings, settings + Setting.GRAVITY)
     torque = Vec3(0.0)
     for point in range(points):
-        arm = _vertex3(arrays, team, point, Vertex.POSITION) - centre
-        push = _vertex3(arrays, team, point, Vertex.FORCE)
+        arm = read_vertex(arrays, team, point, Vertex.POSITION) - centre
+        push = read_vertex(arrays, team, point, Vertex.FORCE)
         force += push
         torque += arm.cross(push)
         # Contacts asked for this inertia per substep, and the body only moves once a step.
@@ -134,7 +136,7 @@ def _free_velocity(
     support, touching = 0.0, 0
     for visit in range(8 * points):
         point = visit % points
-        position = _vertex3(arrays, team, point, Vertex.POSITION)
+        position = read_vertex(arrays, team, point, Vertex.POSITION)
         radius = arrays.body_points[team.env * BODY_POINTS + point][3]
         if position[2] - radius < _FASTEST_FALL * step:
             arm = position - centre - Vec3(0.0, 0.0, radius)

@@ -61,6 +61,8 @@ class Simulator:
         hands: np.ndarray | None = None,
         grasp: np.ndarray | tuple[int, int] = (0, 0),
         X_world_body: np.ndarray | None = None,
+        grippers: np.ndarray | None = None,
+        open_fingers: np.ndarray | tuple[bool, bool] = (False, False),
         air_drag: float = 0.0,
     ) -> None:
         """Simulate `seconds`, a multiple of `TICK`.
@@ -69,6 +71,9 @@ class Simulator:
             hands: where the hands arrive, at constant speed [m], (n, 2, 3). Default: they stay.
             grasp: what each hand does first: 1 closes, -1 opens, 0 neither; (2,) or (n, 2).
             X_world_body: the pose to which the body is carried, (n, 4, 4). Default: it is free.
+            grippers: where the ends of `World.grippers` arrive, in straight lines [m], (2, K, 7)
+                or (n, 2, K, 7). Their radii do not change. Default: they stay.
+            open_fingers: which fingers are apart and let cloth between them, (2,) or (n, 2).
             air_drag: rate at which the air slows the cloth [1/s].
         """
         envs = self._indices(envs)
@@ -83,6 +88,10 @@ class Simulator:
         goals = np.broadcast_to(hands, (len(envs), HANDS, 3)).reshape(len(envs), -1)
         settings[envs, Setting.HAND_GOAL : Setting.HAND_GOAL + 3 * HANDS] = goals
         settings[envs, Setting.GRASP : Setting.GRASP + HANDS] = grasp
+        settings[envs, Setting.OPEN_FINGERS : Setting.OPEN_FINGERS + HANDS] = open_fingers
+        if grippers is not None:
+            ends = self._gripper_ends(envs, grippers)
+            settings[envs, Setting.GRIPPER_GOAL : Setting.GRIPPER_GOAL + ends.shape[1]] = ends
         settings[envs, Setting.AIR_DRAG] = air_drag
         settings[envs, Setting.BODY_CARRIED] = X_world_body is not None
         if X_world_body is not None:
@@ -92,6 +101,18 @@ class Simulator:
         write_stretch(self._storage.arrays.settings, 0, settings.ravel())
         self._run(envs, ticks)
         self.simulated_seconds += seconds * len(envs)
+
+    def _gripper_ends(self, envs: np.ndarray, grippers: np.ndarray) -> np.ndarray:
+        capsules = self._storage.table("counts")[envs, Count.GRIPPER_CAPSULES]
+        shape = (len(envs), HANDS, int(capsules[0]), 7)
+        if grippers.shape not in (shape, shape[1:]) or np.ptp(capsules):
+            raise InputError(
+                f"grippers must have as many capsules as each world was loaded with, {shape}, "
+                f"got {grippers.shape}."
+            )
+        if not np.isfinite(grippers).all():
+            raise InputError("The goals of the grippers must be finite.")
+        return np.broadcast_to(grippers, shape)[..., :6].reshape(len(envs), -1)
 
     def _run(self, envs: np.ndarray, ticks: int) -> None:
         # The dearest go first, so that no thread is left with one of them at the end.

@@ -13,8 +13,20 @@ from sim.physics.arrays import (
     vertex_turns,
 )
 from sim.physics.boxes import Bounds, empty_box, empty_unless, outer_box, overlap, union
-from sim.physics.columns import FAR_FROM_PATH, Count, Setting, Vertex
-from sim.physics.lanes import LANES, Vec3, Wide, barrier, blocks, greatest_item, turns
+from sim.physics.columns import BODY_POINTS, FAR_FROM_PATH, HANDS, Count, Setting, Vertex
+from sim.physics.grippers import first_capsule
+from sim.physics.lanes import (
+    LANES,
+    WIDTH,
+    Vec3,
+    Wide,
+    barrier,
+    block_of,
+    blocks,
+    greatest_item,
+    item_numbers,
+    turns,
+)
 from sim.physics.points import store_points
 from sim.physics.vectors import Wide3, add, add_scaled, dot, load, spread, store, sub
 
@@ -26,9 +38,16 @@ _STILL_TICKS = 8
 
 @qd.func
 def sleeps(arrays: Arrays, team: Team) -> bool:
-    """Whether the cloth can skip this step. If so, the body's points have been moved."""
-    if _disturbed(arrays, team):
-        arrays.counts[counter(team, Count.STILL_STEPS)] = 0
+    """Whether the cloth can skip this step. If so, the capsules' ends have been moved."""
+    # Each gripper has a box of its own: one round both would cover the cloth between them.
+    for part in range(1 + HANDS * qd.min(count(arrays, team, Count.GRIPPER_CAPSULES), 1)):
+        first, end = 0, count(arrays, team, Count.BODY_POINTS)
+        free = 1.0 - setting(arrays, team, Setting.BODY_CARRIED)
+        if part > 0:
+            first = 2 * first_capsule(arrays, team, part - 1)
+            end, free = 2 * first_capsule(arrays, team, part), 0.0
+        if _disturbed(arrays, team, _capsules_box(arrays, team, first, end, free)):
+            arrays.counts[counter(team, Count.STILL_STEPS)] = 0
     barrier()
     still = count(arrays, team, Count.STILL_STEPS)
     barrier()
@@ -62,25 +81,25 @@ def _after_step(arrays: Arrays, team: Team, row: int) -> Wide3:
 
 
 @qd.func
-def _body_box(arrays: Arrays, team: Team) -> Bounds:
-    """Holds a vertex of any triangle that the body can touch. A free body counts as moved."""
-    free = 1.0 - setting(arrays, team, Setting.BODY_CARRIED)
+def _capsules_box(arrays: Arrays, team: Team, first: int, end: int, free: float) -> Bounds:
+    """Holds a vertex of any triangle that these points' capsules can touch. `free` ones move."""
     box = empty_box()
-    for block in range(blocks(count(arrays, team, Count.BODY_POINTS))):
+    for block in range(block_of(first), blocks(end)):
         row = vertex_row(team, block)
         position, radius = _after_step(arrays, team, row), arrays.vertices[row + Vertex.RADIUS]
         reach = radius + setting(arrays, team, Setting.WAKING_DISTANCE)
         shell = Wide3(reach, reach, reach)
         moved = qd.select(_drifted(arrays, team, row, position), Wide(1.0), Wide(free))
         point = Bounds(sub(position, shell), add(position, shell), moved)
-        box = union(box, empty_unless(radius > 0.0, point))
+        ids = item_numbers() + float(block * WIDTH)
+        box = union(box, empty_unless((ids >= float(first)) & (ids < float(end)), point))
     return outer_box(box)
 
 
 @qd.func
-def _disturbed(arrays: Arrays, team: Team) -> bool:
+def _disturbed(arrays: Arrays, team: Team, body: Bounds) -> bool:
     """Whether one of this lane's vertices has drifted, is held, or is near a body that moved."""
-    body, restless = _body_box(arrays, team), Wide(0.0)
+    restless = Wide(0.0)
     for turn in range(vertex_turns(arrays, team)):
         row = vertex_row(team, turn * LANES + team.lane)
         position = load(arrays.vertices, row + Vertex.POSITION)
@@ -94,7 +113,10 @@ def _disturbed(arrays: Arrays, team: Team) -> bool:
 
 @qd.func
 def _move_body_points(arrays: Arrays, team: Team) -> None:
-    for turn in range(turns(blocks(count(arrays, team, Count.BODY_POINTS)), team.lane)):
+    points = count(arrays, team, Count.BODY_POINTS)
+    if count(arrays, team, Count.GRIPPER_CAPSULES) > 0:
+        points = BODY_POINTS
+    for turn in range(turns(blocks(points), team.lane)):
         block = turn * LANES + team.lane
         row = vertex_row(team, block)
         position, radius = _after_step(arrays, team, row), arrays.vertices[row + Vertex.RADIUS]

@@ -13,6 +13,7 @@ from sim.physics.contact import (
     keep_loaded_forces,
 )
 from sim.physics.elasticity import add_bending_forces, add_stretch_forces
+from sim.physics.grippers import feel_for_cloth, move_grippers
 from sim.physics.hands import move_hands, open_and_close, sum_pull
 from sim.physics.integration import apply_bending, begin_step, hold_slow_forces, integrate
 from sim.physics.lanes import LANES, Vec4, barrier, turns
@@ -67,8 +68,14 @@ def _healthy(arrays: Arrays, team: Team) -> bool:
 
 @qd.func
 def _move_hands_and_body(arrays: Arrays, team: Team, steps_left: int) -> None:
+    has_grippers = count(arrays, team, Count.GRIPPER_CAPSULES) > 0
+    if has_grippers:
+        feel_for_cloth(arrays, team)
+    barrier()
     if team.lane == 0:
         move_hands(arrays, team, steps_left)
+        if has_grippers:
+            move_grippers(arrays, team, steps_left)
         if count(arrays, team, Count.BODY_POINTS) > 0:
             move_body(arrays, team, steps_left)
         arrays.counts[counter(team, Count.LOADED)] = 0

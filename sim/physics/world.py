@@ -6,7 +6,7 @@ import numpy as np
 
 from assets.errors import InputError
 from assets.fabric import Fabric
-from sim.physics.columns import BODY_EDGES, GRAVITY, HANDS
+from sim.physics.columns import BODY_EDGES, GRAVITY, GRIPPER_CAPSULES, HANDS
 from sim.physics.mesh import ClothMesh
 
 
@@ -17,6 +17,7 @@ class Friction:
     cloth: float = 0.5
     table: float = 0.5
     body: float = 0.5
+    """Also that of the grippers."""
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -64,6 +65,8 @@ class World:
     body: Body | None = None
     hands: np.ndarray = field(default_factory=lambda: np.zeros((HANDS, 3)))
     """Where the hands are [m], (2, 3)."""
+    grippers: np.ndarray = field(default_factory=lambda: np.zeros((HANDS, 0, 7)))
+    """Each hand's capsules, its fingers last: ends in the world and radius [m], (2, K, 7)."""
     held: tuple[np.ndarray | list[int], np.ndarray | list[int]] = field(default=([], []))
     """Ids of the vertices that each hand holds."""
     grip_limit: float = 15.0
@@ -73,3 +76,18 @@ class World:
     self_contact: bool = True
     time_step_scale: float = 1.0
     """Shortens the time steps, to check that a result does not depend on them."""
+
+    def __post_init__(self) -> None:
+        shape = self.grippers.shape
+        if len(shape) != 3 or shape[::2] != (HANDS, 7) or shape[1] > GRIPPER_CAPSULES:
+            raise InputError(
+                f"grippers must have shape (2, K, 7) with K up to {GRIPPER_CAPSULES}, got {shape}."
+            )
+        if not (np.isfinite(self.grippers).all() and (self.grippers[..., 6] > 0).all()):
+            raise InputError("The grippers' capsules must be finite and of positive radius.")
+        room = BODY_EDGES - HANDS * shape[1]
+        if self.body is not None and len(self.body.capsules) > room:
+            raise InputError(
+                f"Beside these grippers a body can have {room} capsules, "
+                f"not {len(self.body.capsules)}. Use a simpler shape."
+            )

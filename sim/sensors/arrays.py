@@ -14,6 +14,7 @@ type DeviceArray = Any
 Floats1: Any = qd.types.NDArray[qd.f32, 1]
 Floats2: Any = qd.types.NDArray[qd.f32, 2]
 Floats3: Any = qd.types.NDArray[qd.f32, 3]
+Floats4: Any = qd.types.NDArray[qd.f32, 4]
 Ints1: Any = qd.types.NDArray[qd.i32, 1]
 Ints2: Any = qd.types.NDArray[qd.i32, 2]
 Ints3: Any = qd.types.NDArray[qd.i32, 3]
@@ -105,3 +106,14 @@ def read_intrinsics(intrinsics: Floats2, i: int) -> tuple[vec2, vec2]:
 def pixel_ray(column: int, row: int, focal: vec2, centre: vec2) -> vec3:
     """The camera-frame point at depth 1 behind a pixel's centre."""
     return vec3((column + 0.5 - centre.x) / focal.x, (row + 0.5 - centre.y) / focal.y, 1.0)
+
+
+@qd.func
+def depth_key(depth: float, label: int) -> int:
+    """What a z-buffer keeps the smallest of."""
+    return (qd.bit_cast(depth, qd.i32) & ~7) | label
+
+
+@qd.func
+def key_depth(key: int) -> float:
+    return qd.bit_cast(key & ~7, qd.f32)

@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from assets.errors import InputError
 from sim.sensors.arrays import Bytes3, Floats3, Ints3, chunks
+from sim.sensors.draft import shade_draft
+from sim.sensors.lighting import KEY_LIGHT
 from sim.sensors.raster import ZBuffer
 from sim.sensors.scene import Scene
-from sim.sensors.shading import KEY_LIGHT, shade
+from sim.sensors.shading import shade
 from sim.task.camera import Camera
 
 
@@ -49,11 +51,13 @@ def render_colour(
     *,
     garment_colours: ArrayLike = (0.25, 0.47, 0.75),
     supersampling: int = 1,
+    draft: bool = False,
 ) -> np.ndarray:
     """Shaded RGB pictures, uint8 (n, height, width, 3), of the same views as `render_depth`.
 
     `garment_colours` is RGB from 0 to 1, (3,) or (len(envs), 3); the inside is a paler tone.
     `supersampling` is the number of samples along each side of a pixel: 2 smooths the outlines.
+    A `draft` has no shadow and takes its normals from the depth: far quicker for small pictures.
     """
     envs = scene.check_envs(envs)
     colours = np.asarray(garment_colours, float)
@@ -66,9 +70,12 @@ def render_colour(
     pictures = np.empty((len(envs), camera.size[1], camera.size[0], 3), np.uint8)
     camera = camera.broadcast(len(envs)).scaled(supersampling)
     largest = max(camera.size, KEY_LIGHT.size, key=lambda size: size[0] * size[1])
-    for rows in chunks(len(envs), largest):
+    for rows in chunks(len(envs), camera.size if draft else largest):
         view = ZBuffer(scene, envs[rows], poses[rows], camera[rows])
-        shade(view, poses[rows], *view.resolve(), colours[rows], pictures[rows])
+        if draft:
+            shade_draft(view, colours[rows], pictures[rows])
+        else:
+            shade(view, poses[rows], *view.resolve(), colours[rows], pictures[rows])
     return pictures
 
 

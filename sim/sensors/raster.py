@@ -14,7 +14,9 @@ from sim.sensors.arrays import (
     Ints1,
     Ints3,
     configure_atomic_loop,
+    depth_key,
     in_range,
+    key_depth,
     pixel_ray,
     read_box,
     read_intrinsics,
@@ -25,6 +27,7 @@ from sim.sensors.arrays import (
     vec2,
     vec3,
 )
+from sim.sensors.props import draw_props
 from sim.sensors.scene import TABLE_BOX, Scene
 from sim.task.camera import Camera, Label
 
@@ -35,7 +38,7 @@ _EMPTY_KEY = 0x7F000000  # A depth of 1.7e38 m with Label.NOTHING.
 
 
 class ZBuffer:
-    """The garments and hangers of at most one chunk of envs, each seen by its own camera.
+    """The garments, hangers and props of at most one chunk of envs, each seen by its own camera.
 
     Its arrays are reused by the next `ZBuffer` of the same purpose and size.
     """
@@ -57,6 +60,9 @@ class ZBuffer:
         self.keys = scratch_images(purpose, qd.i32, self.size)
         _fill(self.keys, len(envs), _EMPTY_KEY)
         self._draw(scratch("no faces", qd.i32, (1, 1, 1)), find_faces=False)
+        self.props = scene.props[envs]
+        if self.props.any():
+            draw_props(self.props, self.X_camera_world, self.intrinsics, NEAR, self.keys)
 
     def resolve(self) -> tuple[DeviceArray, DeviceArray]:
         """Add the table, and return depth [m] and labels, both (chunk, height, width)."""
@@ -80,11 +86,6 @@ class ZBuffer:
         ):
             view = (self.envs, X_camera_mesh, self.intrinsics, NEAR)
             _draw(*meshes, *view, int(front), int(back), int(find_faces), self.keys, face_ids)
-
-
-@qd.func
-def key_depth(key: int) -> float:
-    return qd.bit_cast(key & ~7, qd.f32)
 
 
 @qd.kernel(fastcache=True)
@@ -144,6 +145,8 @@ def _draw(
         size = vec2(keys.shape[2], keys.shape[1])
         first = qd.cast(qd.math.clamp(low * focal + centre + 0.499, 0.0, size), qd.i32)
         stop = qd.cast(qd.math.clamp(high * focal + centre + 0.501, 0.0, size), qd.i32)
+        if first.x >= stop.x or first.y >= stop.y:
+            continue
 
         # A pixel's ray is tested against the planes through the eye and each edge, which needs no
         # clipping. The slack is a few rounding errors wide and closes cracks between neighbours.
@@ -160,7 +163,7 @@ def _draw(
                 slope = qd.max(side * normal.dot(ray), 1e-30)
                 depth = qd.math.clamp(side * offset / slope, nearest, farthest)
                 if depth >= near:
-                    key = (qd.bit_cast(depth, qd.i32) & ~7) | label
+                    key = depth_key(depth, label)
                     if key < keys[i, row, column]:
                         qd.atomic_min(keys[i, row, column], key)
                     elif find_faces and key == keys[i, row, column]:

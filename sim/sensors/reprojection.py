@@ -77,7 +77,10 @@ def observe(
 def reproject(
     depth: np.ndarray, labels: np.ndarray, camera: Camera, collars: np.ndarray = NOMINAL
 ) -> TopDownImages:
-    """Reproject depth [m] and `Label` images (n, height, width). Depth 0 or NaN is no reading."""
+    """Reproject depth [m] and `Label` images (n, height, width).
+
+    Depth 0 or NaN is no reading, and neither is a pixel that shows the robot.
+    """
     shape = (len(depth), camera.size[1], camera.size[0])
     if depth.shape != shape or labels.shape != shape:
         raise InputError(
@@ -167,7 +170,7 @@ def _splat(
         size = tops.shape[1]
         for column in range(depths.shape[2]):
             depth = depths[i, row, column]
-            if not in_range(vec3(depth)) or depth <= 0.0:
+            if not in_range(vec3(depth)) or depth <= 0.0 or labels[i, row, column] == Label.ROBOT:
                 continue
             point = eye + depth * (row_start + column * column_step)
             offset = point - view_eye

@@ -1,4 +1,4 @@
-"""What the sensors look at: one garment and one hanger in each env."""
+"""What the sensors look at: one garment, one hanger and any props in each env."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -37,9 +37,12 @@ class Scene:
     """How many of its faces each env uses, i32 (envs,)."""
     hangers: Meshes = field(init=False)
     """In the hanger's frame. An env has none until `set_hanger`."""
+    props: np.ndarray = field(init=False)
+    """Capsules that cameras see as `Label.ROBOT`, on the host, f32 (envs, K, 7)."""
 
     def __post_init__(self) -> None:
         self.hangers = _empty_meshes(len(self), 1, 1)
+        self.props = np.zeros((len(self), 1, 7), np.float32)
 
     def __len__(self) -> int:
         return self.face_counts.shape[0]
@@ -71,6 +74,20 @@ class Scene:
         positions, faces, face_counts = self.hangers
         _write_vertices(np.ascontiguousarray(hanger.vertices, np.float32), int(env), positions)
         _write_faces(np.ascontiguousarray(hanger.faces, np.int32), int(env), faces, face_counts)
+
+    def set_props(self, envs: np.ndarray, capsules: np.ndarray) -> None:
+        """Replace the props of `envs`: both ends in the world and the radius [m], (n, K, 7).
+
+        A capsule of radius 0, or with a number that is NaN or beyond 8 m, is not drawn.
+        """
+        envs = self.check_envs(envs)
+        if capsules.ndim != 3 or capsules.shape[::2] != (len(envs), 7):
+            raise InputError(f"props must have shape ({len(envs)}, K, 7), got {capsules.shape}.")
+        count = capsules.shape[1]
+        if count > self.props.shape[1]:
+            self.props = np.pad(self.props, ((0, 0), (0, count - self.props.shape[1]), (0, 0)))
+        sound = (np.abs(capsules) < 8.0).all(axis=2, keepdims=True)
+        self.props[envs, :count], self.props[envs, count:] = np.where(sound, capsules, 0.0), 0.0
 
     def check_envs(self, envs: np.ndarray) -> np.ndarray:
         """Return `envs` as kernels take it. They check no bounds, so this does."""

@@ -1,4 +1,4 @@
-"""Colours a z-buffer: smooth normals, a key light with a soft shadow, a fill light and the sky."""
+"""Colours a z-buffer: smooth normals, and a soft shadow from the key light."""
 
 import numpy as np
 import quadrants as qd
@@ -12,6 +12,7 @@ from sim.sensors.arrays import (
     Ints3,
     configure_atomic_loop,
     in_range,
+    key_depth,
     pixel_ray,
     read_intrinsics,
     read_pose,
@@ -21,16 +22,11 @@ from sim.sensors.arrays import (
     vec2,
     vec3,
 )
-from sim.sensors.raster import ZBuffer, key_depth
+from sim.sensors.lighting import KEY_LIGHT, light_on, palette, write_pixel
+from sim.sensors.props import prop_normal
+from sim.sensors.raster import ZBuffer
 from sim.sensors.scene import Meshes
-from sim.task.camera import Label, look_at
-
-KEY_LIGHT = look_at((-1.7, -1.5, 3.2), (0.0, 0.4, 0.15), focal_length=900.0, size=(512, 512))
-"""The lamp, as the camera that draws its shadow map. It covers the table and the space above."""
-
-_BACKDROP = (0.95, 0.95, 0.96)
-_TABLE = (0.87, 0.85, 0.81)
-_HANGER = (0.85, 0.56, 0.24)
+from sim.task.camera import Label
 
 
 def shade(
@@ -43,11 +39,6 @@ def shade(
 ) -> None:
     """Fill `out`, uint8 (n, height, width, 3), from a view a whole number of times as large."""
     scene, envs = view.scene, view.envs
-    palette = np.empty((len(envs), len(Label), 3), np.float32)
-    palette[:, Label.NOTHING], palette[:, Label.TABLE] = _BACKDROP, _TABLE
-    palette[:, Label.GARMENT_OUTSIDE] = garment_colours
-    palette[:, Label.GARMENT_INSIDE] = 0.45 * garment_colours + 0.55
-    palette[:, Label.HANGER] = _HANGER
     light = ZBuffer(scene, envs, X_world_hanger, KEY_LIGHT.broadcast(len(envs)), "shadow")
     _shade(
         scene.positions,
@@ -56,6 +47,7 @@ def shade(
         scene.hangers.positions,
         scene.hangers.faces,
         _vertex_normals(scene.hangers, envs, "hanger normals"),
+        view.props,
         envs,
         np.ascontiguousarray(X_world_hanger, np.float32),
         view.X_world_camera,
@@ -66,7 +58,7 @@ def shade(
         light.X_world_camera,
         light.intrinsics,
         light.keys,
-        palette**2,  # Light adds up linearly; squaring stands in for the sRGB curve.
+        palette(garment_colours),
         out,
     )
 
@@ -137,6 +129,7 @@ def _shade(
     hanger_positions: Floats3,
     hanger_faces: Ints3,
     hanger_normals: Ints3,
+    props: Floats3,
     envs: Ints1,
     X_world_hanger: Floats3,
     X_world_camera: Floats3,
@@ -147,7 +140,7 @@ def _shade(
     X_world_light: Floats3,
     light_intrinsics: Floats2,
     shadow_keys: Ints3,
-    palette: Floats3,
+    colours: Floats3,
     out: Bytes4,
 ) -> None:
     for i, out_row, out_column in qd.ndrange(out.shape[0], out.shape[1], out.shape[2]):
@@ -156,7 +149,7 @@ def _shade(
         for sample in range(factor * factor):
             row, column = factor * out_row + sample // factor, factor * out_column + sample % factor
             label, face = labels[i, row, column], face_ids[i, row, column]
-            colour = read_vector(palette, i, label)
+            colour = read_vector(colours, i, label)
             if label != Label.NOTHING:
                 rotation, eye = read_pose(X_world_camera, i)
                 focal, centre = read_intrinsics(intrinsics, i)
@@ -169,6 +162,8 @@ def _shade(
                     normal = turn @ _smooth_normal(
                         hanger_positions, hanger_faces, hanger_normals, i, envs[i], face, local
                     )
+                elif label == Label.ROBOT:
+                    normal = prop_normal(props, i, point)
                 elif label != Label.TABLE:
                     normal = (-1.0 if label == Label.GARMENT_INSIDE else 1.0) * _smooth_normal(
                         garment_positions, garment_faces, garment_normals, i, envs[i], face, point
@@ -181,13 +176,6 @@ def _shade(
                 seen = light_rotation.transpose() @ (point + lift * normal - lamp)
                 texel = seen.xy / qd.max(seen.z, 1e-3) * light_focal + light_centre
                 lit = _lit_share(shadow_keys, i, texel, seen.z - 0.5 * lift)
-                key = lit * qd.max(normal.dot((lamp - point).normalized()), 0.0)
-                fill = qd.max(normal.dot(vec3(0.66, -0.66, 0.36)), 0.0)
-                sky = 0.6 + 0.4 * normal.z
-                colour *= key * vec3(0.68, 0.65, 0.6) + (0.26 * fill + 0.38 * sky) * vec3(
-                    0.96, 0.99, 1.06
-                )
+                colour *= light_on(normal, lamp - point, lit)
             total += qd.min(colour, 1.0)
-        for channel in qd.static(range(3)):
-            level = 255.0 * qd.sqrt(total[channel] / (factor * factor)) + 0.5
-            out[i, out_row, out_column, channel] = qd.cast(int(level), qd.u8)
+        write_pixel(out, i, out_row, out_column, total / (factor * factor))

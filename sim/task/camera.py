@@ -18,6 +18,7 @@ class Label(IntEnum):
     GARMENT_OUTSIDE = 2
     GARMENT_INSIDE = 3
     HANGER = 4
+    ROBOT = 5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

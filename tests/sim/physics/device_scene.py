@@ -16,6 +16,12 @@ from sim.physics.world import Body, World  # noqa: E402
 simulator = Simulator(3)
 pose = np.eye(4)
 pose[:3, 3] = 0.1, 0.0, 0.02
+# A housing and fingers for each hand. The first holds the cloth; the second comes down on it.
+grippers = np.tile(
+    [[0.17, 0.03, 0.1, 0.17, 0.03, 0.08, 0.02], [0.17, 0.03, 0.06, 0.17, 0.03, 0.055, 0.008]],
+    (2, 1, 1),
+)
+grippers[0, :, [0, 3]] = 0.02
 for env, edge in enumerate((0.02, 0.025, 0.02)):
     lower, faces = make_sheet(0.2, 0.12, edge)
     upper = lower * 0.8 + [0.013, 0.004, 0.008]
@@ -25,11 +31,13 @@ for env, edge in enumerate((0.02, 0.025, 0.02)):
         positions=rest,
         body=Body(capsules=np.array([[0, -0.1, 0, 0.01, 0.1, 0, 0.006]]), X_world_body=pose),
         hands=np.array([[0.02, 0.0, 0.03], [1.0, 1.0, 1.0]]),
+        grippers=grippers,
     )
     simulator.load(env, world)
 hands = np.array([[0.03, 0.0, 0.05], [1.0, 1.0, 1.0]])
 simulator.advance(0.15, hands=hands, grasp=(1, 0), X_world_body=np.tile(pose, (3, 1, 1)))
-simulator.advance(0.075)
+grippers[1, :, [2, 5]] -= 0.04
+simulator.advance(0.075, grippers=grippers)
 np.savez(
     sys.argv[3],
     **{f"positions{env}": simulator.positions(env) for env in range(3)},

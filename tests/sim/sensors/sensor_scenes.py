@@ -10,7 +10,7 @@ from assets.procedural.hangers import make_hanger
 from sim.device import start_device
 from sim.sensors.layers import layers
 from sim.sensors.pictures import render_colour, render_depth
-from sim.sensors.rays import coverage
+from sim.sensors.rays import coverage, nearest_hits
 from sim.sensors.reprojection import observe
 from sim.sensors.scene import Scene
 from sim.task.camera import CameraNoise, head_camera, look_at
@@ -82,6 +82,7 @@ def read_all_sensors(meshes, poses, ids):
     scene, envs = make_scene(*meshes), np.arange(len(meshes))
     for env in envs:
         scene.set_hanger(env, make_hanger(ids[env]))
+    scene.set_props(envs, np.tile([0.3, 0.2, 0.3, 0.1, 0.5, 0.1, 0.03], (len(envs), 1, 1)))
     camera = CameraNoise().apply(head_camera(), [np.random.default_rng(i) for i in ids])
     side = look_at((0.4, -0.2, 0.7), (0, 0.5, 0), focal_length=80.0, size=(64, 48))
     images, view = render_depth(scene, envs, poses, camera), observe(scene, envs, poses, camera)
@@ -94,6 +95,8 @@ def read_all_sensors(meshes, poses, ids):
         "heights": view.heights.to_numpy(),
         "masks": view.masks.to_numpy(),
         "colour": render_colour(scene, envs, poses, side, supersampling=2),
+        "draft": render_colour(scene, envs, poses, side, draft=True),
+        "hits": nearest_hits(scene, envs, points + 0.1, -points)[0].clip(0, 1),
         "coverage": coverage(scene, envs, points[:, :8]),
         "counts": counts,
         "tops": tops,

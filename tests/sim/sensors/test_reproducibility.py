@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,15 +22,15 @@ try:
     start_device(sys.argv[1], threads=int(sys.argv[2]))
 except InputError:
     sys.exit({NO_DEVICE})
-from tests.sim.sensors.sensor_scenes import read_two_shirts
+from sensor_scenes import read_two_shirts
 np.savez(sys.argv[3], **read_two_shirts())
 """
 
 
-def read_in_subprocess(device, threads, tmp_path, pytestconfig):
+def read_in_subprocess(device, threads, tmp_path):
     path = tmp_path / f"{device}-{threads}.npz"
     command = [sys.executable, "-c", CHILD, device, str(threads), path]
-    result = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True)
+    result = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True)
     if result.returncode == NO_DEVICE and device == "vulkan":
         pytest.skip("No Vulkan device.")
     assert result.returncode == 0, result.stderr
@@ -54,15 +55,22 @@ def test_an_env_is_untouched_by_its_batch_and_by_broken_neighbours():
     assert not any(batch[name][:2].any() for name in ("masks", "coverage", "counts"))
 
 
-def test_the_thread_count_changes_nothing(tmp_path, pytestconfig):
-    one, many = (read_in_subprocess("cpu", count, tmp_path, pytestconfig) for count in (1, 5))
+def test_the_thread_count_changes_nothing(tmp_path):
+    one, many = (read_in_subprocess("cpu", count, tmp_path) for count in (1, 5))
     for name, values in one.items():
         np.testing.assert_array_equal(values, many[name], name)
 
 
-def test_vulkan_agrees_with_the_cpu(tmp_path, pytestconfig):
-    vulkan = read_in_subprocess("vulkan", 1, tmp_path, pytestconfig)
-    tolerances = {"depth": 1e-4, "heights": 1e-4, "tops": 1e-5, "colour": 2}
+def test_vulkan_agrees_with_the_cpu(tmp_path):
+    vulkan = read_in_subprocess("vulkan", 1, tmp_path)
+    tolerances = {
+        "depth": 1e-4,
+        "heights": 1e-4,
+        "tops": 1e-5,
+        "hits": 1e-5,
+        "colour": 2,
+        "draft": 2,
+    }
     for name, values in read_two_shirts().items():
         differs = np.abs(values.astype(float) - vulkan[name]) > tolerances.get(name, 0)
         assert differs.mean() < 1e-3, name
