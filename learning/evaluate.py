@@ -48,7 +48,7 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     policy, policy_identity, description = load_policy(
         config.policy, config.primitives, config.device, config.threads
     )
-    detector, detector_identity = _load_detector(config.keypoints)
+    detector, detector_identity = load_detector(config.keypoints)
     wardrobe = Wardrobe(config)
     return run_episodes(
         config,
@@ -78,23 +78,23 @@ def load_policy(
     for scripted in get_args(ScriptedName):
         if name.lower() == scripted:
             return scripted_policy(scripted), scripted, f"a scripted policy ({scripted})"
-    folder = _run_folder(name, "policy", ", ".join(get_args(ScriptedName)))
+    folder = run_folder(name, "policy", ", ".join(get_args(ScriptedName)))
     policy, file = load_trained(folder, primitives, torch_device)
     description = f"a learned policy ({name})"
     return lambda _cell, seen, _envs, _rngs: policy(seen), fingerprint(file), description
 
 
-def _load_detector(name: str) -> tuple["Detector | None", str]:
+def load_detector(name: str) -> tuple["Detector | None", str]:
     from learning.checkpoints import fingerprint
     from learning.keypoints.detector import CHECKPOINT_NAME, KeypointDetector
 
     if name.lower() == "none":
         return None, "none"
-    folder = _run_folder(name, "keypoints", "none")
+    folder = run_folder(name, "keypoints", "none")
     return KeypointDetector.load(folder), fingerprint(folder / CHECKPOINT_NAME)
 
 
-def _run_folder(name: str, flag: str, other_names: str) -> Path:
+def run_folder(name: str, flag: str, other_names: str) -> Path:
     from learning.checkpoints import PRETRAINED
 
     if name.lower() == "pretrained":

@@ -8,6 +8,8 @@ from typing import ClassVar, Literal, get_args
 from assets.errors import InputError, require_at_least
 from sim.device import DeviceName
 
+CHECKPOINT_NAME, CHECKPOINT_KIND = "policy.safetensors", "chunk policy"
+
 Model = Literal["act", "diffusion"]
 Route = Literal[
     "direct", "winsorised", "temporal", "film", "soft-sensor", "pretrained", "auxiliary"

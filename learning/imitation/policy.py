@@ -8,11 +8,10 @@ import torch
 
 from learning.checkpoints import load_checkpoint
 from learning.imitation.blueprint import Blueprint
+from learning.imitation.config import CHECKPOINT_KIND, CHECKPOINT_NAME
 from learning.imitation.network import ChunkNetwork
 from learning.imitation.watcher import Watcher
 from sim.task.control import JointWorkcell
-
-CHECKPOINT_NAME, CHECKPOINT_KIND = "policy.safetensors", "chunk policy"
 
 
 class ChunkPolicy(Watcher):
