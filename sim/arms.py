@@ -7,8 +7,9 @@ import numpy as np
 
 from sim.lying_hanger import JAW_REACH
 from sim.physics.simulator import Simulator
+from sim.physics.world import World
 from sim.starts import AIR_DRAG
-from sim.task.arm_pair import UR5E_PAIR, placed, stacked_capsules
+from sim.task.arm_pair import PARKS, UR5E_PAIR, placed, stacked_capsules
 from sim.task.arm_paths import Pace
 from sim.task.arm_planner import NOBODY, first_causes
 from sim.task.workcell import Hand
@@ -43,6 +44,11 @@ class SimulatedArms:
         self.capsules[envs] = self.pair.capsules(self.pair.parked)
         self.closed[envs], self.holders[envs], self.faults[envs] = False, NOBODY, ""
         self._grasps[envs] = 0
+
+    def parked_world(self, world: World) -> World:
+        """With the hands and grippers of parked arms."""
+        grippers = self.pair.capsules(self.pair.parked)[:, -2:]
+        return replace(world, hands=PARKS[:, :3, 3], grippers=grippers)
 
     def joints(self, envs: np.ndarray) -> np.ndarray:
         return self._joints[envs]
@@ -79,6 +85,8 @@ class SimulatedArms:
                         hands=tools[rows, turn, :, :3, 3],
                         grasp=self._grasps[envs[rows]],
                         X_world_body=carried[rows, turn] if carrying else None,
+                        grippers=capsules[rows, turn, :, -2:],
+                        open_fingers=~self.closed[envs[rows]],
                         air_drag=AIR_DRAG,
                     )
             self._grasps[envs] = 0

@@ -20,10 +20,11 @@ from sim.sensors.layers import layers
 from sim.sensors.pictures import DepthImages, render_colour, render_depth
 from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
+from sim.sensors.scene import Scene
 from sim.settling import Settler
 from sim.starts import AIR_DRAG
 from sim.task.arm_hands import ArmHands
-from sim.task.arm_pair import HANGING_PLACES, HOME, PARKS, UR5E_PAIR
+from sim.task.arm_pair import HANGING_PLACES, HOME, UR5E_PAIR
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
 from sim.task.hanger_grasp import hanger_points
@@ -89,10 +90,10 @@ class SimulatedWorkcell:
                 fabric=setup.fabric,
                 friction=setup.friction,
                 body=Body(capsules=setup.hanger.capsules, X_world_body=pose),
-                hands=_HANDS_HOME if self.arms is None else PARKS[:, :3, 3],
+                hands=_HANDS_HOME,
                 time_step_scale=self.config.time_step_scale,
             )
-            self.simulator.load(env, world)
+            self.simulator.load(env, world if self.arms is None else self.robot.parked_world(world))
         self._moves[envs] = self._ticks[envs] = 0
         self._mirror.show(envs, self.setups)
         if self.arms is not None:
@@ -115,7 +116,7 @@ class SimulatedWorkcell:
         cameras, poses = self._head_cameras(envs), self.simulator.body_poses()
         for row in range(len(envs)):  # One at a time, as a batch of whole pictures is large.
             one = slice(row, row + 1)
-            images = render_depth(self._mirror.current(), envs[one], poses, cameras[one])
+            images = render_depth(self._scene(), envs[one], poses, cameras[one])
             clouds += hanger_points(images.depth, images.labels, cameras[one])
         return clouds, cameras.X_world_camera[:, :3, 3]
 
@@ -170,13 +171,11 @@ class SimulatedWorkcell:
         return self.simulator.body_poses()[envs] @ np.linalg.inv(self._grasp_errors(envs))
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        return (
-            layers(self._mirror.current(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
-        )
+        return layers(self._scene(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
 
     def layer_counts(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """Privileged: the number of cloth layers over table points (n, k, 2)."""
-        return layers(self._mirror.current(), envs, xy)[0]
+        return layers(self._scene(), envs, xy)[0]
 
     def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
         """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
@@ -195,11 +194,19 @@ class SimulatedWorkcell:
         poses = self.simulator.body_poses()
         camera = camera or _spectator(poses[envs])
         return render_colour(
-            self._mirror.current(), envs, poses, camera, garment_colours=colours, supersampling=2
+            self._scene(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
 
     def depth_images(self, envs: np.ndarray, camera: Camera) -> DepthImages:
-        return render_depth(self._mirror.current(), envs, self.simulator.body_poses(), camera)
+        return render_depth(self._scene(), envs, self.simulator.body_poses(), camera)
+
+    def _scene(self) -> Scene:
+        scene = self._mirror.current()
+        if self.arms is not None:
+            scene.set_props(
+                np.arange(self.num_envs), self.robot.capsules.reshape(self.num_envs, -1, 7)
+            )
+        return scene
 
     def _tick(self, envs: np.ndarray) -> None:
         self._ticks[envs] += 1
@@ -221,7 +228,7 @@ class SimulatedWorkcell:
     def _look(self, envs: np.ndarray, as_torch: bool = False) -> TopDownImages:
         collars = [self.setups[env].collar if env in self.setups else NOMINAL for env in envs]
         poses, cameras = self.simulator.body_poses(), self._head_cameras(envs)
-        return observe(self._mirror.current(), envs, poses, cameras, as_torch, np.array(collars))
+        return observe(self._scene(), envs, poses, cameras, as_torch, np.array(collars))
 
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
         heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
@@ -251,7 +258,7 @@ class SimulatedWorkcell:
             keypoints(self.setups[env].hanger, pose)
             for env, pose in zip(envs, self.simulator.body_poses()[envs], strict=True)
         ]
-        return coverage(self._mirror.current(), envs, np.array(points))
+        return coverage(self._scene(), envs, np.array(points))
 
     def faults(self, envs: np.ndarray) -> np.ndarray:
         faults = self.simulator.faults(envs) | self._settler.faults[envs]
