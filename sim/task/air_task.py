@@ -3,6 +3,8 @@
 The poses and sensor levels are those of the authors of "Instrumentation for Imitation Learning".
 """
 
+from typing import Literal
+
 import numpy as np
 from gymnasium import spaces
 
@@ -23,12 +25,15 @@ OPEN = 0.08
 """The holding gripper's widest opening [m]. At 0 it is shut on the shirt."""
 LARGEST_STEP = np.radians(10.0)
 """How far from its measured angle a joint is sent in one step."""
+FOLLOWED = 1.0 - np.exp(-1.0)
+"""The share of the way to its target that a joint goes in a step: a lag of 0.1 s."""
 
 SENSORS = ("second_outer", "second_inner", "first_inner", "first_outer")
 """The entries of `infrared`, along the hanger. The first leg goes into the free shoulder."""
 UNCOVERED = np.array([227.0, 239.0, 217.0, 211.0])
 """What they read on a bare hanger. Cloth lowers it: a reading is 255 less the byte that is sent."""
 
+EpisodeType = Literal["I", "II", "III", "IV"]
 PHASES = ("first insertion", "lift", "second insertion", "release")
 FAILURES = (
     "collision, first insertion",
@@ -45,7 +50,7 @@ INSERTION_LIMIT = 120.0
 
 
 def air_task(*, image_size: tuple[int, int] = SMALL_IMAGES, infrared: bool = True) -> ControlTask:
-    """`state` and the action are the hanger arm's joints [rad] and the holding gripper's opening."""
+    """`state` and the action are the hanger arm's joints [rad] and the other gripper's opening."""
     low, high = np.append(-ur5e.JOINT_LIMITS, 0.0), np.append(ur5e.JOINT_LIMITS, OPEN)
     joints = spaces.Box(low.astype(np.float32), high.astype(np.float32))
     seen: dict[str, spaces.Space] = {"state": joints}

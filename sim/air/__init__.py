@@ -1,0 +1,1 @@
+"""In-air hanger insertion with an instrumented hanger, in simulation."""
