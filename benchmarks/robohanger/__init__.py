@@ -1,0 +1,1 @@
+"""RoboHanger's tables: all methods, two ablations and four kinds of hanger."""
