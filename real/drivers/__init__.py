@@ -1,0 +1,1 @@
+"""Drivers. Each imports its client library only when it connects."""

@@ -1,0 +1,1 @@
+"""Emulators of the devices' wire protocols, and the simulated worlds behind them."""

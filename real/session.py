@@ -1,0 +1,56 @@
+"""Opens a cell for a command: on its hardware, or on emulators with the simulator behind them."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from assets.errors import InputError
+from real.calibration import read_calibration
+from real.cell_file import EXAMPLES, CellFile, load_cell
+from real.clock import WallClock
+from real.operator import Operator, Person
+from real.station import Station
+from real.tasks import Shapes
+from sim.device import DeviceName
+
+
+def choose_cell(name: str | Path | None, emulated: bool, default: str = "table") -> CellFile:
+    """Hardware needs a cell file of the user's own, as an example's addresses are made up."""
+    cell = load_cell(default if name is None else name)
+    if cell.is_example and not emulated:
+        raise InputError(
+            f"Give --emulate, or --cell with a file that describes your own cell. To write one, "
+            f"copy an example from {EXAMPLES} and follow docs/hardware.md."
+        )
+    return cell
+
+
+@contextmanager
+def open_cell(
+    cell: CellFile,
+    emulated: bool,
+    *,
+    extra: Collection[str] = (),
+    shapes: Shapes | None = None,
+    testing: bool = True,
+    lockstep: bool = True,
+    device: DeviceName = "auto",
+    threads: int | None = None,
+) -> Iterator[tuple[Station, Operator]]:
+    """The station is connected, and not enabled. The last five are for the emulators."""
+    if not emulated:
+        with Station(cell, WallClock(), read_calibration(cell.calibration_path), extra) as station:
+            yield station, Person()
+        return
+    from real.emulators.launch import emulate
+    from real.emulators.simulated_world import EmulatedOperator, SimulatedWorld
+
+    world = partial(
+        SimulatedWorld, shapes=shapes or {}, device=device, threads=threads, testing=testing
+    )
+    with (
+        emulate(cell, world, lockstep=lockstep) as emulation,
+        Station(emulation.cell, emulation.clock, emulation.calibration, extra) as station,
+    ):
+        yield station, EmulatedOperator(emulation)

@@ -1,0 +1,252 @@
+"""The connected devices of a cell, and the servo loop, through which alone they are moved."""
+
+import gc
+import sys
+import threading
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from assets.errors import InputError
+from real.calibration import Calibration
+from real.cell_file import CellFile
+from real.clock import SAME_TIME, Clock
+from real.device import SERVO_PERIOD, Actuator, Channels, Fault
+from real.safety import Guard, Paths, along
+
+_APPROACH_PERIOD = 0.05  # [s]
+
+
+class Station:
+    """Any fault stops all arms, and stays latched until `reset`. So does leaving `with`."""
+
+    def __init__(
+        self, cell: CellFile, clock: Clock, calibration: Calibration, extra: Collection[str] = ()
+    ) -> None:
+        """Of the devices that cannot move, only the observed ones and `extra` are connected."""
+        self.cell, self.clock = cell, clock
+        wanted = {*(cell.source(key)[0] for key in cell.observations), *extra}
+        self.devices = {
+            name: section.open(name, clock, calibration.get(name, {}))
+            for name, section in cell.devices.items()
+            if name in wanted or section.MOVES
+        }
+        movers = [each for each in self.devices.values() if isinstance(each, Actuator)]
+        movers.sort(key=lambda each: not each.is_arm)  # Arms are the first to be stopped.
+        self.actuators = {each.name: each for each in movers}
+        if still := [name for name in cell.state if name not in self.actuators]:
+            raise InputError(f"{cell.path}: state names {still[0]}, which is no arm or gripper.")
+        self.guard = Guard(cell.safety, self.actuators)
+        self.fault: str | None = None
+        self.steps, self.missed_deadlines = 0, 0
+        """A step has missed its deadline if it began over half a period late."""
+        self._lock, self._open = threading.RLock(), ExitStack()
+        self._setpoints: dict[str, np.ndarray] = {}
+        """Of the actuators that are enabled."""
+        self._motion: tuple[Paths, float, float] = ({}, 0.0, 1.0)
+        self._deadline: float | None = None
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            for device in self.devices.values():
+                stack.enter_context(device)
+            # Neither a busy thread nor a collection of all that was imported may hold up a tick.
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(0.0005)
+            gc.freeze()
+            stack.callback(gc.unfreeze)
+            stack.callback(self.clock.every(SERVO_PERIOD, self._tick).cancel)
+            stack.callback(self.disable)
+            self._open = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._open.close()
+
+    def enable(self, only: Collection[str] | None = None) -> None:
+        """From now on it can move. Call it only once a person has said that the cell is clear."""
+        with self.guarded():
+            for name, actuator in self.actuators.items():
+                if name not in self._setpoints and (only is None or name in only):
+                    actuator.enable()
+                    with self._lock:
+                        self._setpoints[name] = self.position(name)
+
+    def disable(self) -> None:
+        """Stop everything, so that a person may reach in."""
+        with self._lock:
+            enabled, self._setpoints = self._setpoints, {}
+            self._motion, self._deadline = ({}, 0.0, 1.0), None
+            for name in enabled:
+                self.actuators[name].stop()
+
+    def trip(self, cause: str) -> None:
+        with self._lock:
+            self.fault = self.fault or cause
+            self.disable()
+
+    def reset(self) -> None:
+        """Clear the latch. It stays disabled, and will start from where the arms then are."""
+        for device in self.devices.values():
+            try:
+                device.check()
+            except Fault:
+                device.recover()
+                device.check()
+        self.fault = None
+
+    def check(self) -> None:
+        if self.fault is not None:
+            raise Fault(self.fault)
+        for device in self.devices.values():
+            device.check()
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Any exception within it, Ctrl-C included, trips the station."""
+        try:
+            self.check()
+            yield
+            self.check()
+        except BaseException as error:
+            self.trip(str(error) if isinstance(error, Fault) else repr(error))
+            raise
+
+    def read(self, name: str) -> Channels:
+        return self.devices[name].read()
+
+    def position(self, name: str) -> np.ndarray:
+        return np.array(self.read(name)["position"], float)
+
+    def step(self, targets: Mapping[str, ArrayLike], seconds: float, wait: bool = True) -> Paths:
+        """One period of a policy. Steps keep a beat. It returns the targets, trimmed to the limits.
+
+        Without `wait`, it returns once they are under way, and the next step waits instead.
+        """
+        if not wait and self._deadline is not None:
+            self.clock.sleep(self._deadline - self.clock.now())
+        now = self.clock.now()
+        late = self._deadline is not None and now > self._deadline + seconds / 2
+        start = now if late or self._deadline is None else self._deadline
+        self.steps, self.missed_deadlines = self.steps + 1, self.missed_deadlines + late
+        with self.guarded():
+            paths = {name: np.array([target], float) for name, target in targets.items()}
+            self.guard.require_numbers(paths)
+            setpoints = self._enabled()
+            for name, path in paths.items():
+                measured = self.position(name)
+                path[0] = self.guard.trim(name, path[0], measured, setpoints[name], seconds)
+            self._run(paths, setpoints, seconds, start, wait)
+        self._deadline = start + seconds
+        return paths
+
+    def follow(self, paths: Paths, period: float) -> None:
+        """Pass a waypoint of each arm every `period` [s], or refuse them all and move nothing."""
+        self._deadline = None
+        with self.guarded():
+            self.guard.require_numbers(paths)
+            self._run(paths, self._enabled(), period, self.clock.now())
+
+    def move_to(self, targets: Mapping[str, ArrayLike]) -> None:
+        """Go there slowly and straight in joint space, and then set the grippers."""
+        goals = {name: np.array([target], float) for name, target in targets.items()}
+        with self.guarded():
+            self.guard.require_numbers(goals)
+            setpoints, speed = self._enabled(), self.cell.safety.approach_speed
+            ways = {
+                name: goals[name] - setpoints[name] for name in self.guard.arms if name in goals
+            }
+            seconds = max(
+                (
+                    abs(way / np.minimum(self.guard.speed(name), speed)).max()
+                    for name, way in ways.items()
+                ),
+                default=0.0,
+            )
+            if seconds > SAME_TIME:
+                count = int(np.ceil(seconds * np.pi / 2 / _APPROACH_PERIOD))
+                eased = (1 - np.cos(np.linspace(0, np.pi, count + 1)[1:, None])) / 2
+                paths = {name: setpoints[name] + eased * way for name, way in ways.items()}
+                self.follow(paths, _APPROACH_PERIOD)
+            self.set_grippers(
+                {name: goal[0, 0] for name, goal in goals.items() if name not in ways}
+            )
+
+    def set_grippers(self, openings: Mapping[str, float]) -> None:
+        """Enable these alone, so that a person may load them, and wait until they have moved."""
+        self._deadline = None
+        with self.guarded():
+            self.guard.require_numbers(
+                {name: np.array([[each]]) for name, each in openings.items()}
+            )
+            self.enable(openings)
+            for name, opening in openings.items():
+                self._send(name, np.clip([opening], 0.0, self.actuators[name].upper))
+            while any(self.actuators[name].is_moving() for name in openings):
+                self.clock.sleep(_APPROACH_PERIOD)
+                self.check()
+
+    def _enabled(self) -> dict[str, np.ndarray]:
+        with self._lock:
+            self.check()
+            if len(self._setpoints) < len(self.actuators):
+                raise Fault("The station was asked to move before it was enabled.")
+            return dict(self._setpoints)
+
+    def _run(
+        self,
+        paths: Paths,
+        starts: Mapping[str, np.ndarray],
+        period: float,
+        start: float,
+        wait: bool = True,
+    ) -> None:
+        count = max((len(path) for path in paths.values()), default=1)
+        arms = {
+            name: np.vstack([starts[name], paths.get(name, np.tile(starts[name], (count, 1)))])
+            for name in self.guard.arms
+        }
+        if any(name in arms for name in paths):
+            self.guard.require_safe(arms, period)
+        with self._lock:
+            self._enabled()
+            self._motion = (arms, self.clock.now(), period)
+            self._stream()
+        for waypoint in range(count):
+            for name, path in paths.items():
+                if not self.actuators[name].streams:
+                    self._send(name, path[waypoint])
+            if wait:
+                self.clock.sleep(start + (waypoint + 1) * period - self.clock.now())
+            self.check()
+
+    def _send(self, name: str, target: np.ndarray) -> None:
+        """A slow line must not hold the lock, so a stop that overtakes a target is repeated."""
+        self.actuators[name].send(target)
+        with self._lock:
+            if name in self._setpoints:
+                self._setpoints[name] = target
+            else:
+                self.actuators[name].stop()
+
+    def _stream(self) -> None:
+        paths, start, period = self._motion
+        place = (self.clock.now() + SERVO_PERIOD - start) / period
+        for name, setpoint in self._setpoints.items():
+            if (arm := self.actuators[name]).streams:
+                if abs(setpoint - self.position(name)).max() > 3 * self.cell.safety.max_step:
+                    raise Fault(
+                        f"{name} does not follow its targets. Is its speed slider at 100 %?"
+                    )
+                if name in paths:
+                    self._setpoints[name] = along(paths[name], min(place, len(paths[name]) - 1))
+                arm.send(self._setpoints[name])
+
+    def _tick(self) -> None:
+        with self._lock:
+            if self._setpoints:
+                with suppress(Exception), self.guarded():  # Whoever asks for a move next is told.
+                    self._stream()
