@@ -35,6 +35,8 @@ STATE = np.dtype(
 )
 """The registers that one read spans."""
 SIGN = 1 << 15
+MULTI_TURN = 0x10
+"""The bit of the register `phase` that lets readings leave one turn."""
 
 _ALARMS = {
     1: "a bad voltage",

@@ -10,11 +10,10 @@ from pydantic import Field
 from assets.so101 import JOINT_NAMES
 from real.clock import Clock
 from real.device import Actuator, Fault
-from real.drivers.so101 import SERVOS, So101Arm, So101ArmSection
+from real.drivers.so101 import MULTI_TURN, SERVOS, So101Arm, So101ArmSection
 from real.drivers.so101_outline import so101_outline
 from real.settings import RadiansPerSecond
 
-_MULTI_TURN = 0x10
 _AS_IN_LEROBOT = {"return_delay_time": 0, "maximum_acceleration": 254, "acceleration": 254}
 _GRIPPER_PROTECTION = {"protection_current": 250, "overload_torque": 25}
 
@@ -92,6 +91,6 @@ class So101Follower(So101Arm[So101Section], Actuator[So101Section]):
         torque = round(1000 * self.section.gripper_torque)
         gripper = {"max_torque_limit": torque, "torque_limit": torque, **_GRIPPER_PROTECTION}
         for servo, phase in zip(SERVOS, self.bus.read("phase"), strict=True):
-            settings = {"phase": phase & ~_MULTI_TURN, **_AS_IN_LEROBOT, **gains}
+            settings = {"phase": phase & ~MULTI_TURN, **_AS_IN_LEROBOT, **gains}
             for register, value in (settings | gripper if servo == 6 else settings).items():
                 self.bus.ensure(servo, register, value)

@@ -1,0 +1,1 @@
+"""The steps of `real.calibrate`. A person moves things, and none of them moves an arm."""
