@@ -47,7 +47,7 @@ def _compare(
     reference = min(
         conditions, key=lambda name: wanted is None or name.casefold() != wanted.casefold()
     )
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for condition, values in conditions.items():
         found[condition] = {"episodes": int(np.isfinite(values[0, :, 0]).sum())}
         for summary, own, other in zip(SUMMARIES, values, conditions[reference], strict=True):

@@ -10,16 +10,17 @@ from learning.characterise.readings import Readings
 from learning.plots import plain
 
 _PANELS_IN_A_ROW = 3
+_BINS = 50
 _MOST_POINTS = 200
 
 
 def histograms(readings: Readings) -> Figure:
     figure = Figure(layout="constrained")
     for panel, values in zip(_panels(figure, readings.names), readings.sample.T, strict=True):
-        low, high, bins = values.min(), values.max(), 50
-        if (values % 1 == 0).all():  # Counts: a bin holds whole values, as many as any other.
-            width = (high - low) // bins + 1
-            bins = np.arange(low - 0.5, high + width, width)
+        bins = np.histogram_bin_edges(values, _BINS)
+        if (values % 1 == 0).all():  # Counts: each bin holds as many whole values as any other.
+            width = np.ptp(values) // _BINS + 1
+            bins = np.arange(values.min() - 0.5, values.max() + width, width)
         panel.stairs(*np.histogram(values, bins), fill=True)
         panel.set(yscale="log", ylim=(0.5, None))
     figure.supylabel("frames")

@@ -1,7 +1,7 @@
 """Streams a channel out of some datasets, and keeps of each episode only what the figures need."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from sim.task.playing import Row
 from sim.task.store import EpisodeStore
 
 DATASET = "dataset"
-SUMMARIES = {"max": np.max, "mean": np.mean}
+SUMMARIES: dict[str, Callable[..., np.ndarray]] = {"max": np.max, "mean": np.mean}
 """What an episode's frames in one condition are reduced to."""
 
 _NO_CHANNELS = ("state", "action", "intended")
@@ -78,7 +78,8 @@ class Sources:
                 raise InputError(
                     f"No {unknown[0]!r} that all datasets have alike. Choose: {', '.join(known)}."
                 )
-        sums, samples, skipped, maximum = [], [], 0, -np.inf
+        sums: list[np.ndarray] = []
+        samples, skipped, maximum = [], 0, -np.inf
         conditions: dict[str, dict[tuple, dict[int, Any]]] = {
             name: defaultdict(dict) for name in by
         }

@@ -65,7 +65,8 @@ def describe(sums: np.ndarray, centre: np.ndarray) -> dict[str, Estimate]:
 
     def moment(order: int, count: np.ndarray, _: np.ndarray, *powers: np.ndarray) -> np.ndarray:
         mean, raw = powers[0] / count, [1.0, *(power / count for power in powers)]
-        return sum(comb(order, k) * raw[k] * (-mean) ** (order - k) for k in range(order + 1))
+        terms = [comb(order, k) * raw[k] * (-mean) ** (order - k) for k in range(1, order + 1)]
+        return np.sum(terms, axis=0) + (-mean) ** order
 
     return {
         "zero_share": jackknife(sums, lambda count, zeros, *_: zeros / count, limits=(0, 1)),

@@ -9,7 +9,7 @@ from assets.errors import InputError
 from learning.dataset.config import DeleteConfig, FilterConfig, MergeConfig
 from learning.dataset.selection import meeting, numbered
 from learning.dataset.writing import fingerprint, write_dataset
-from sim.task.columns import KEY, first_difference
+from sim.task.columns import KEY, differences
 from sim.task.playing import Row
 from sim.task.store import EpisodeStore
 
@@ -85,9 +85,9 @@ def _require_alike(stores: Sequence[EpisodeStore], exempt: Collection[str]) -> N
                     f"{name} is {old} in {first.location} and {new} in {store.location}. "
                     "Merge datasets of one task."
                 )
-        if difference := first_difference(first.schema(), store.schema(), exempt):
-            name, old, new = difference
+        if unlike := list(differences(first.schema(), store.schema(), exempt)):
+            name, old, new = unlike[0]
             raise InputError(
                 f"Column {name!r} is {old} in {first.location} and {new} in {store.location}. "
-                f"Record them alike, or leave it out with --drop {name}."
+                f"Record them alike, or give --drop {' '.join(each[0] for each in unlike)}."
             )

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.dataset as arrow_dataset
 import pyarrow.parquet as pq
 from PIL import Image
 
@@ -34,6 +35,7 @@ _MOST_BYTES = 2**31 - 2**20  # Of one value in a Parquet file.
 class LeRobotFiles:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser()
+        self._opened: dict[Path, arrow_dataset.ParquetFileFragment] = {}
         if not (self.root / "meta/info.json").is_file():
             raise InputError(f"{root} has no meta/info.json. Give the root of a LeRobotDataset.")
         with self._explaining_damage():
@@ -63,8 +65,7 @@ class LeRobotFiles:
         """Each feature, (steps, ...). Colour is uint8 (H, W, 3), and depth [m] float32 (H, W)."""
         episode = self.episodes[index]
         with self._explaining_damage():
-            path = self._path("data", episode, "data")
-            table = pq.read_table(path, filters=[("episode_index", "=", index)])
+            table = self._table(self._path("data", episode, "data"), index)
             if len(table) != episode["length"]:
                 raise ValueError(f"episode {index} has {len(table)} of {episode['length']} frames")
             table, values = table.sort_by("frame_index"), {}
@@ -85,6 +86,13 @@ class LeRobotFiles:
         if isinstance(names, dict):  # Older datasets have {"motors": [...]}.
             names = [name for group in names.values() if isinstance(group, list) for name in group]
         return tuple(map(str, names)) if [len(names)] == self.features[key]["shape"] else ()
+
+    def _table(self, path: Path, index: int) -> pa.Table:
+        # A file has a row group for each episode, and so a footer too long to parse for each.
+        if path not in self._opened:
+            self._opened = {path: next(arrow_dataset.dataset(path).get_fragments())}
+            self._opened[path].ensure_complete_metadata()
+        return self._opened[path].to_table(filter=arrow_dataset.field("episode_index") == index)
 
     def _image(self, key: str, cell: dict[str, Any]) -> np.ndarray:
         image = Image.open(io.BytesIO(cell["bytes"]))

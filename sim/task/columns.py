@@ -1,7 +1,7 @@
 """Turns the rows of the episode store into Arrow columns, and back."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -77,10 +77,10 @@ def _to_column(name: str, values: list[Any]) -> pa.Array:
     )
 
 
-def first_difference(
+def differences(
     first: pa.Schema, second: pa.Schema, exempt: Collection[str] = ()
-) -> tuple[str, Any, Any] | None:
-    """A column that the two do not have alike, and what it holds in each."""
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each column that the two do not have alike, and what it holds in each."""
     contents = [
         {
             field.name: (field.metadata or {}).get(_FRAMES_FIELD, b"").decode() or field.type
@@ -94,8 +94,7 @@ def first_difference(
         if old == new and all(names := [names_of(each.field(name)) for each in (first, second)]):
             old, new = names
         if old != new:
-            return name, old, new
-    return None
+            yield name, old, new
 
 
 def names_of(field: pa.Field) -> tuple[str, ...]:

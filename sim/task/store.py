@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from assets.errors import InputError
-from sim.task.columns import KEY, first_difference, kind_of, names_of, to_numpy, to_table, to_values
+from sim.task.columns import KEY, differences, kind_of, names_of, to_numpy, to_table, to_values
 from sim.task.shards import Shards
 
 
@@ -51,8 +51,9 @@ class EpisodeStore:
             self._shards.prepare_to_write()
             self._stored_keys = self.finished_episodes()
         if self._stored_keys:
-            if difference := first_difference(schema := self.schema(), table.schema):
-                name, stored, given = difference
+            schema = self.schema()
+            if unlike := next(differences(schema, table.schema), None):
+                name, stored, given = unlike
                 raise InputError(
                     f"Column {name!r} is {stored} in the store and {given} in the new rows. "
                     "Match it, or start a new store."
