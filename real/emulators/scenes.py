@@ -111,10 +111,10 @@ class ControlledScene:
 
     def _picture_of(self, device: str) -> str | None:
         keys = [key for key in self._file.observations if self._file.source(key)[0] == device]
-        return next((key for key in keys if key in self._cell.task.observation_space), None)
+        return next((key for key in keys if key in self._cell.task.observation_space.spaces), None)
 
     def _sense(self) -> Sensed:
-        spaces = self._cell.task.observation_space
+        spaces = self._cell.task.observation_space.spaces
         keys = [
             key for key in self._file.observations if key in spaces and len(spaces[key].shape) == 1
         ]
