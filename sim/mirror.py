@@ -20,15 +20,22 @@ class SceneMirror:
         self._scene: Scene | None = None
 
     def show(self, envs: np.ndarray, setups: Mapping[int, Setup]) -> None:
-        """Give the sensors the meshes of `envs`, or of all if the solver's arrays have grown."""
+        """Give the sensors the garments and hangers of `envs`."""
+        shown = self.show_cloth(envs, {env: each.garment.faces for env, each in setups.items()})
+        scene = self.current()
+        for env in shown:
+            scene.set_hanger(env, setups[env].hanger)
+
+    def show_cloth(self, envs: np.ndarray, faces: Mapping[int, np.ndarray]) -> np.ndarray:
+        """Show the cloth of `envs`, or of all if the solver's arrays have grown; return which."""
         positions, count = self._simulator.device_positions(), self._simulator.num_envs
         if self._scene is None or self._scene.positions is not positions:
-            faces = qd.ndarray(qd.i32, (count, 2 * positions.shape[1], 3))
-            self._scene = Scene(positions, faces, qd.ndarray(qd.i32, (count,)))
-            envs = np.array(list(setups))
+            room = qd.ndarray(qd.i32, (count, 2 * positions.shape[1], 3))
+            self._scene = Scene(positions, room, qd.ndarray(qd.i32, (count,)))
+            envs = np.array(list(faces))
         for env in envs:
-            self._scene.set_garment(env, setups[env].garment.faces)
-            self._scene.set_hanger(env, setups[env].hanger)
+            self._scene.set_garment(env, faces[env])
+        return envs
 
     def current(self) -> Scene:
         if self._scene is None:

@@ -1,6 +1,7 @@
 """The settings of a simulated control task, which also make its cell and its expert."""
 
 import argparse
+import importlib
 import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,16 +10,12 @@ from typing import Self
 import numpy as np
 
 from assets.errors import InputError
+from sim import SCENES
 from sim.device import DeviceName
 from sim.task.control import ControlPolicy, JointWorkcell
 from sim.task.playing import Start
 
 PRIMITIVES_ENV = "HangerInsert-v0"
-SCENES = {
-    "HangerInsertControl-v0": "sim.table_control.scene:InsertControlScene",
-    "HangerInsertAir-v0": "sim.air.scene:AirScene",
-    "PegInsert-v0": "sim.peg.scene:PegScene",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +56,13 @@ class ControlScene(ABC):
 
 
 def scene_class(env_id: str) -> type[ControlScene]:
+    """As in Gymnasium, an id of the form `module:Name-v0` first imports the module."""
+    module, _, env_id = env_id.rpartition(":")
+    try:
+        if module:
+            importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(f"No module {error.name!r}. Run the command in its folder.") from error
     if env_id not in SCENES:
         raise InputError(f"No env {env_id!r}. Choose from: {PRIMITIVES_ENV}, {', '.join(SCENES)}.")
     return pkgutil.resolve_name(SCENES[env_id])
@@ -67,5 +71,11 @@ def scene_class(env_id: str) -> type[ControlScene]:
 def chosen_env() -> str:
     """The command line's `--env`, which decides what other flags there are."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--env", default=PRIMITIVES_ENV, choices=[PRIMITIVES_ENV, *SCENES])
-    return parser.parse_known_args()[0].env
+    parser.add_argument("--env", default=PRIMITIVES_ENV)
+    env_id = parser.parse_known_args()[0].env
+    try:
+        if env_id != PRIMITIVES_ENV:
+            scene_class(env_id)
+    except InputError as error:
+        parser.error(str(error))
+    return env_id
