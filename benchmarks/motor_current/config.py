@@ -48,7 +48,7 @@ class MotorCurrentConfig(StudyConfig):
     profile: Literal["small", "paper"] = "small"
     """small learns on two cores. paper has the study's networks and pictures, and needs a GPU."""
     steps: int | None = None
-    """Updates of each policy. Default: the profile's."""
+    """Updates of each policy. Default: 3,000 for small, and the profile's for paper."""
     seed: int = 0
     """Decides the demonstrations, the training and the trials."""
     device: DeviceName = "auto"
@@ -65,6 +65,10 @@ class MotorCurrentConfig(StudyConfig):
         if self.profile == "paper":
             return PegScene(clearance=self.clearance, wrist_size=(640, 480))
         return PegScene(clearance=self.clearance)
+
+    @property
+    def training_steps(self) -> int | None:
+        return self.steps or (3000 if self.profile == "small" else None)
 
     @property
     def protocol(self) -> TrialProtocol:

@@ -111,7 +111,7 @@ class Experiments:
                 route=variant.route or "direct",
                 base=self._policy(BASELINES[name]) if variant.route in ON_A_BASE else None,
                 validation=0.0,
-                steps=config.steps,
+                steps=config.training_steps,
                 seed=config.seed,
                 **self._machine,
             )
