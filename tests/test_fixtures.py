@@ -13,6 +13,11 @@ from assets import so101
 from learning.imitation.recordings import Recordings
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.samples import Samples
+from real.calibration import read_calibration
+from real.cell_file import load_cell
+from real.clock import WallClock
+from real.drivers.gello import GelloCalibration
+from real.drivers.hanger import HangerCalibration
 from sim.task.store import EpisodeStore
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -49,3 +54,16 @@ def test_a_checkpoint_opens_and_computes_what_it_did():
     row = next(EpisodeStore(FIXTURES / "primitives-v1").rows())
     action = policy({key: row[key][0] for key in ("height", "masks", "collar")} | {"stage": 0})
     assert action.shape == (4,) and (np.abs(action) <= 1).all()
+
+
+def test_a_calibration_opens_with_its_cell_file():
+    cell = load_cell(FIXTURES / "calibration-v1" / "cell.toml")
+    entries = read_calibration(cell.calibration_path)
+    drivers = {name: cell.devices[name].open(name, WallClock(), entries[name]) for name in entries}
+    head, wrist = (drivers[name].calibration for name in ("head", "wrist"))
+    assert np.array(head.X_world_camera)[:3, 3] == pytest.approx([0, -0.05, 0.62], abs=2e-3)
+    assert np.array(wrist.X_flange_camera)[:3, 3] == pytest.approx([0.07, 0.01, 0.05], abs=5e-3)
+    assert wrist.lens.intrinsics == pytest.approx([640, 640, 423.5, 239.5], abs=3)
+    assert drivers["so101"].upper[:4] == pytest.approx(so101.UPPER_LIMITS[:4], abs=2e-3)
+    assert GelloCalibration(**entries["gello"]).offsets[1] == pytest.approx(np.pi, abs=2e-3)
+    assert HangerCalibration(**entries["hanger"]).order == (2, 0, 3, 1)
