@@ -106,8 +106,6 @@ class Actuator[S: DeviceSection](Device[S]):
     """An arm's joints are angles, and it has an outline. Otherwise it is a gripper."""
     streams: ClassVar[bool] = False
     """Whether it wants a target at every tick of the servo loop, or only where each step ends."""
-    home: np.ndarray | None = None
-    """Where it waits between episodes, if not where the task starts."""
 
     @abstractmethod
     def enable(self) -> None:

@@ -100,7 +100,7 @@ class Guard:
             margins[f"{name} would come too near the table"] = np.minimum(
                 table_gap(capsules[:, :-1]) - limits.table_clearance, tips[:, 2]
             )
-            if capsules.shape[1] == len(PART_NAMES):
+            if capsules.shape[1] == len(PART_NAMES):  # Only a UR5e's parts are known by name.
                 margins[f"{name} would hit itself"] = self_gap(capsules)
         for first, second in combinations(outlines, 2):
             gaps = gap(outlines[first], outlines[second])

@@ -18,6 +18,8 @@ from real.device import SERVO_PERIOD, Actuator, Channels, Fault
 from real.safety import Guard, Paths, along
 
 _APPROACH_PERIOD = 0.05  # [s]
+_LONGEST_LAG = 0.25
+"""An arm that is further behind its targets [s, at full speed] is not following them."""
 
 
 class Station:
@@ -80,8 +82,9 @@ class Station:
         with self._lock:
             enabled, self._setpoints = self._setpoints, {}
             self._motion, self._deadline = ({}, 0.0, 1.0), None
-            for name in enabled:
-                self.actuators[name].stop()
+            for name, actuator in self.actuators.items():
+                if name in enabled:
+                    actuator.stop()
 
     def trip(self, cause: str) -> None:
         with self._lock:
@@ -121,6 +124,10 @@ class Station:
     def position(self, name: str) -> np.ndarray:
         return np.array(self.read(name)["position"], float)
 
+    def lateness(self) -> float:
+        """How long ago [s] the next step was due, or 0 if none is."""
+        return 0.0 if self._deadline is None else self.clock.now() - self._deadline
+
     def step(self, targets: Mapping[str, ArrayLike], seconds: float, wait: bool = True) -> Paths:
         """One period of a policy. Steps keep a beat. It returns the targets, trimmed to the limits.
 
@@ -129,7 +136,7 @@ class Station:
         if not wait and self._deadline is not None:
             self.clock.sleep(self._deadline - self.clock.now())
         now = self.clock.now()
-        late = self._deadline is not None and now > self._deadline + seconds / 2
+        late = self.lateness() > seconds / 2
         start = now if late or self._deadline is None else self._deadline
         self.steps, self.missed_deadlines = self.steps + 1, self.missed_deadlines + late
         with self.guarded():
@@ -237,7 +244,9 @@ class Station:
         place = (self.clock.now() + SERVO_PERIOD - start) / period
         for name, setpoint in self._setpoints.items():
             if (arm := self.actuators[name]).streams:
-                if abs(setpoint - self.position(name)).max() > 3 * self.cell.safety.max_step:
+                if (
+                    abs(setpoint - self.position(name)) > _LONGEST_LAG * self.guard.speed(name)
+                ).any():
                     raise Fault(
                         f"{name} does not follow its targets. Is its speed slider at 100 %?"
                     )

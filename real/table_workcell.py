@@ -12,6 +12,7 @@ from real.attended_cell import AttendedCell
 from real.drivers.camera import CameraDevice
 from real.operator import Operator
 from real.perception.table import TablePerception
+from real.released_hanger import find_released
 from real.remote import Remote
 from real.start_pictures import StartPictures
 from real.station import Station
@@ -21,13 +22,12 @@ from sim.task.arm_pair import HANGING_PLACES
 from sim.task.arm_paths import Pace
 from sim.task.arm_planner import NOBODY
 from sim.task.hanger_grasp import hanger_frames
-from sim.task.hanger_poses import hanging_poses, poses_at, to_world, yaws_of
+from sim.task.hanger_poses import hanging_poses, to_world
 from sim.task.top_down import EYE, MASKS, PIXEL_PITCH, pixel_to_world
 from sim.task.workcell import Hand, Move, Verdict
 
 _HANGING_HEIGHT, _HANGING_SECONDS = 1.0, 2.0
 """How high [m] and how long [s] the garment is held up for the verdict."""
-_CLOTH_UNDER_THE_HANGER = 0.003  # [m]
 
 
 def start_perception(station: Station, device: DeviceName, threads: int | None) -> Remote:
@@ -97,7 +97,7 @@ class RealWorkcell(AttendedCell):
         self._drivers = ArmDrivers(self)
         speed = min(station.guard.speed(name).min() for name in station.cell.state[::2])
         self.arms = ArmHands(self.layout.pair(), self._drivers, self, Pace(joint_speed=speed))
-        self._detected: np.ndarray | None = None
+        self._lying: np.ndarray | None = None
         self._view = perception.look(self._camera.read())  # Models load before anything moves.
         self._view_is_current = False
 
@@ -112,7 +112,7 @@ class RealWorkcell(AttendedCell):
     def take_stock(self) -> None:
         """A new start has been laid out."""
         self._hanger = self.operator.hanger() or self._own_hanger
-        self._detected, self._view_is_current = None, False
+        self._lying, self._view_is_current = None, False
 
     def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         cloud = np.zeros((0, 3))
@@ -121,15 +121,17 @@ class RealWorkcell(AttendedCell):
         return [cloud], self.overview.camera().X_world_camera[:, :3, 3]
 
     def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
-        self._detected = hanger_frames(keypoints[None])
-        tips = to_world(keypoints[1:], np.linalg.inv(self._detected[0]))
+        self._lying = hanger_frames(keypoints[None])
+        tips = to_world(keypoints[1:], np.linalg.inv(self._lying[0]))
         self._hanger = replace(self._hanger, tips=tips.astype(np.float32))
         return True
 
     def move(self, envs: np.ndarray, move: Move) -> None:
         if len(envs) and self.station.fault is None:
             self.arms.move(envs, move)
-            self._detected, self._view_is_current = None, False
+            self._view_is_current = False
+            if self.arms.holders[0] != NOBODY:
+                self._lying = None
 
     def observe(self, as_torch: bool) -> tuple[Any, Any]:
         if not self._view_is_current:
@@ -157,14 +159,11 @@ class RealWorkcell(AttendedCell):
         return self._hanger
 
     def hanger_poses(self, envs: np.ndarray) -> np.ndarray:
-        """One that was let go of is taken to have dropped straight down."""
-        if self._detected is not None:
-            return self._detected[envs]
-        poses = self.arms.hanger_poses[:1].copy()
-        if self.arms.holders[0] == NOBODY and np.isfinite(poses).all():
-            poses[:, 2, 3] = _CLOTH_UNDER_THE_HANGER - self._hanger.vertices[:, 2].min()
-            poses = poses_at(poses[:, :3, 3], yaws_of(poses))
-        return poses[envs]
+        """One that was let go of is looked for once, as it slides by up to 3 cm."""
+        last = self.arms.hanger_poses[:1]
+        if self._lying is None and self.arms.holders[0] == NOBODY and np.isfinite(last).all():
+            self._lying = find_released(self._hanger, last[0], self.hanger_clouds(envs)[0][0])[None]
+        return (last if self._lying is None else self._lying)[envs]
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """As last seen, since the arms hide the garment while they work."""

@@ -95,7 +95,7 @@ class Schunk(Gripper[SchunkSection]):
         self._flags, error = Status(flags), ""
         if self._flags & (Status.ERROR | Status.NOT_FEASIBLE):
             code = code if Status.ERROR in self._flags else NOT_FEASIBLE
-            error = f"error {code:#X}: {_ERRORS.get(code, 'see its manual')}."
+            error = f"error 0x{code:X}: {_ERRORS.get(code, 'see its manual')}."
         gripping = Control.GRIP in self._last
         done = Status.GRIPPED | Status.NO_WORKPIECE if gripping else Status.REACHED
         return self.section.mirrored(position * 1e-6), bool(self._flags & done), error

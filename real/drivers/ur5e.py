@@ -3,15 +3,15 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 from scipy.spatial.transform import Rotation
 
 from assets import ur5e
 from assets.errors import InputError
-from real.clock import Clock, Job
+from real.clock import SAME_TIME, Clock, Job
 from real.device import SERVO_PERIOD, Actuator, DeviceSection, Fault
 from real.remote import Remote
 from real.settings import Hertz, Link, Metres, MetresList, RadiansList, Seconds, count
@@ -46,6 +46,7 @@ class Ur5eSection(DeviceSection):
     """Roll, pitch and yaw: about the table's x, then its y, then its z."""
     tool_length: Annotated[Metres, Field(ge=0.1, le=0.5)] = ur5e.TOOL_LENGTH
     home: Annotated[RadiansList, count(6)] | None = None
+    """Where it starts in the in-air task, if not where the study's arm does."""
     joints_min: Annotated[RadiansList, count(6)] = tuple(-ur5e.JOINT_LIMITS)
     joints_max: Annotated[RadiansList, count(6)] = tuple(ur5e.JOINT_LIMITS)
     lookahead: Annotated[Seconds, Field(ge=0.03, le=0.2)] = 0.05
@@ -54,6 +55,12 @@ class Ur5eSection(DeviceSection):
     """The controller stops the arm when targets come less often."""
     upper_registers: bool = False
     connect_timeout: Annotated[Seconds, Field(gt=0, le=120)] = 15.0
+
+    @model_validator(mode="after")
+    def _has_ranges(self) -> Self:
+        if not np.less(self.joints_min, self.joints_max).all():
+            raise ValueError("joints_min must be below joints_max for each joint")
+        return self
 
     def arm(self) -> Arm:
         X_world_base = np.eye(4)
@@ -75,7 +82,6 @@ class Ur5e(Actuator[Ur5eSection]):
         self.lower = np.maximum(section.joints_min, -ur5e.JOINT_LIMITS)
         self.upper = np.minimum(section.joints_max, ur5e.JOINT_LIMITS)
         self.speed_limit = np.full(6, ur5e.SPEED_LIMIT)
-        self.home = None if section.home is None else np.array(section.home)
         self._arm = section.arm()
         self._reader: Remote | None = None
         self._controller: Remote | None = None
@@ -85,6 +91,7 @@ class Ur5e(Actuator[Ur5eSection]):
         self._robot_time = math.nan
         self._reader = Remote(f"{_CLIENTS}:Reader", self.section.address)
         self._take(self._start(self._reader, "state"))
+        self._epoch = self.clock.now() - self._robot_time
         self._job = self.clock.every(SERVO_PERIOD, self._poll)
 
     def close(self) -> None:
@@ -142,25 +149,24 @@ class Ur5e(Actuator[Ur5eSection]):
             raise Fault(self.fault) from error
 
     def _poll(self) -> None:
-        if self.fault is None and not self._ask():
+        link_was_up = self.clock.now() - self.stamp < 1.5 * SERVO_PERIOD
+        if self.fault is None and not self._ask() and link_was_up:
             self.clock.await_delivery(self._ask)
 
     def _ask(self) -> bool:
-        """Whether there was news."""
+        """Whether the sample is now of this very moment."""
         assert self._reader is not None
-        try:
-            return self._take(self._reader.call("state", timeout=self.clock.patience(0.08)))
-        except _CLIENT_ERRORS:
-            return False  # Unless the next try succeeds, the sample goes stale.
+        with suppress(*_CLIENT_ERRORS):  # Unless the next try succeeds, the sample goes stale.
+            self._take(self._reader.call("state", timeout=self.clock.patience(0.08)))
+        return self._robot_time + self._epoch > self.clock.now() - SAME_TIME
 
-    def _take(self, state: tuple[float, list[float], list[float], int]) -> bool:
+    def _take(self, state: tuple[float, list[float], list[float], int]) -> None:
         robot_time, joints, wrench, bits = state
         if robot_time == self._robot_time:
-            return False
+            return
         self._robot_time = robot_time
         force = self._arm.X_world_base[:3, :3] @ wrench[:3]
         self.publish({"position": np.array(joints), "force": force})
         for mask, message in _STOPS.items():
             if bits & mask:
                 self.fail(message)
-        return True

@@ -1,6 +1,7 @@
 """A Schunk EGK 40 on a serial line."""
 
 import struct
+from collections import deque
 
 from real.drivers import schunk
 from real.drivers.modbus import READ, WRITE, framed
@@ -19,7 +20,8 @@ class SchunkEmulator(GripperEmulator[SchunkSection]):
 
     def __init__(self, name: str, section: SchunkSection, world: StillWorld, wire: Wire) -> None:
         super().__init__(name, section, world, wire)
-        self.error, self.garbled_replies, self.last_write = schunk.FAST_STOPPED, 0, b""
+        self.error, self.garbled_replies = schunk.FAST_STOPPED, 0
+        self.writes = deque[bytes](maxlen=8)
         self._status, self._word, self._heard = Status(0), Control(0), 0.0
         self._path = wire.terminal(self._receive)
 
@@ -64,7 +66,7 @@ class SchunkEmulator(GripperEmulator[SchunkSection]):
             position = round(self.section.mirrored(self.opening) * 1e6)
             return bytes([slave, READ, 16]) + STATUS_LAYOUT.pack(status, position, 0, self.error, 0)
         if asked == [WRITE, schunk.CONTROL_REGISTER, 8]:
-            self.last_write = request
+            self.writes.append(request)
             word, position, speed, _ = CONTROL_LAYOUT.unpack_from(request, 7)
             if word != self._word:
                 self._obey(Control(word), self.section.mirrored(position * 1e-6), speed * 1e-6)
