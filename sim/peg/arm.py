@@ -95,7 +95,7 @@ def _light_arm() -> mujoco.MjSpec:
 def _read_arm(path: Path) -> mujoco.MjSpec:
     """The file's arm, without its floor, actuators, sensors and keyframes."""
     spec = mujoco.MjSpec.from_file(str(path))
-    names = [joint.name for joint in spec.joints]
+    names = [joint.name or "one without a name" for joint in spec.joints]
     if sorted(names) != sorted(so101.JOINT_NAMES):
         raise InputError(
             f"{path} must hold one SO-101 and nothing else that moves, with the joints "

@@ -40,6 +40,8 @@ class PegScene(ControlScene):
             object.__setattr__(self, "mjcf", Path(self.mjcf).expanduser())
             if not self.mjcf.is_file():
                 raise InputError(f"No file {self.mjcf}. Give the MJCF file of an SO-101.")
+            if self.mjcf.suffix not in (".xml", ".urdf"):
+                raise InputError(f"MuJoCo needs the name of {self.mjcf} to end in .xml. Rename it.")
         elif self.own_jaws:
             raise InputError("own_jaws needs your own arm: give its file as mjcf.")
 
@@ -68,6 +70,7 @@ class PegScene(ControlScene):
     def fingerprints(self) -> dict[str, str]:
         if self.mjcf is None:
             return {}
+        import_extra("mujoco", "peg")
         from sim.peg.world import HOLES, make_model
 
         # Of the compiled model, since the file may include others.

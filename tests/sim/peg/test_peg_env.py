@@ -83,6 +83,7 @@ def test_an_idle_arm_runs_out_of_time_after_45_seconds():
         ({"wrist_size": 64}, "width and a height"),
         ({"wrist_size": (64, 0)}, "width and a height"),
         ({"mjcf": "absent.xml"}, "No file"),
+        ({"mjcf": __file__}, "to end in .xml"),
         ({"own_jaws": True}, "needs your own arm"),
     ],
 )
