@@ -1,11 +1,11 @@
 """The heuristic and its primitives, as joint targets at 10 Hz. It reads the mesh."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim.experts import heuristic_actions
-from sim.table_control.cell import TableControlCell
 from sim.task.actions import action_to_points
 from sim.task.arm_pair import UR5E_PAIR
 from sim.task.arm_paths import Pace
@@ -16,7 +16,10 @@ from sim.task.primitives import PRIMITIVES
 from sim.task.rehearsal import Rehearsal
 from sim.task.table_control import TABLE_CONTROL, pack, unpack
 from sim.task.workcell import Hand, Move
-from sim.workcell import SimulatedWorkcell
+
+if TYPE_CHECKING:  # Importing these would start the device before the user's is chosen.
+    from sim.table_control.cell import TableControlCell
+    from sim.workcell import SimulatedWorkcell
 
 _PACE = Pace(period=1 / TABLE_CONTROL.rate, ramp=0.0)
 """Without ramps or pauses, no two steps of a demonstration look the same."""
@@ -35,7 +38,7 @@ class TableExpert:
         self._wobbles: dict[int, Iterator[np.ndarray]] = {}
         self.intended: np.ndarray | None = None
 
-    def reset(self, cell: TableControlCell, envs: np.ndarray, seeds: np.ndarray) -> None:
+    def reset(self, cell: "TableControlCell", envs: np.ndarray, seeds: np.ndarray) -> None:
         planner = ArmPlanner(UR5E_PAIR, cell.table, _PACE, parks=False)
         planner.restart(envs, cell.table.robot.joints(envs), cell.table.robot.holders[envs])
         for env, seed in zip(envs.tolist(), seeds, strict=True):
@@ -43,7 +46,7 @@ class TableExpert:
             self._targets[env] = _targets(planner, env, _moves(cell.table, env, choices))
             self._wobbles[env] = _wobbles(noise)
 
-    def act(self, cell: TableControlCell, envs: np.ndarray) -> np.ndarray:
+    def act(self, cell: "TableControlCell", envs: np.ndarray) -> np.ndarray:
         actions = np.array([next(self._targets[env]) for env in envs])
         if not self._demonstrating:
             return actions
@@ -53,7 +56,7 @@ class TableExpert:
         return pack(joints + growth[..., None] * wobbles, closures)
 
 
-def _moves(table: SimulatedWorkcell, env: int, rng: np.random.Generator) -> Iterator[Move]:
+def _moves(table: "SimulatedWorkcell", env: int, rng: np.random.Generator) -> Iterator[Move]:
     """Each is decided when it is asked for, from the cloth and the forces of that moment."""
     envs, rules = np.array([env]), table.config.rules()
     primitives = PRIMITIVES[rules.primitives]

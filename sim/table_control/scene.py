@@ -44,8 +44,7 @@ class InsertControlScene(SceneConfig, ControlScene):
         from sim.envs import make_workcell
         from sim.table_control.cell import TableControlCell
 
-        count = num_envs or default_batch(self.edge_length)
-        table = make_workcell(count, self._wardrobe, device, threads)
+        table = make_workcell(num_envs or default_batch(self.edge_length), self._wardrobe)
         return TableControlCell(table, end_early=self.end_early)
 
     def make_expert(self, *, demonstrating: bool) -> ControlPolicy:
