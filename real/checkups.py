@@ -23,6 +23,7 @@ from real.teleoperation.leaders import choose_leaders
 from sim.observation_picture import shade
 from sim.runs.animation import encode_animation
 from sim.runs.report import Picture
+from sim.task.camera import Camera
 
 _LOOK_EVERY = 0.004  # [s]
 _WORST_LOSSES = 0.02
@@ -123,7 +124,11 @@ class Clinic:
         )
         if "depth" not in frame or self._cell.env not in TABLE_ENVS:
             return
-        plane = fit_table(frame["depth"], camera := device.camera())
+        camera = device.camera()
+        if not self._emulated:  # An emulated camera needs no models.
+            with checkup.noting_errors():
+                self._perceive(frame, camera, checkup)
+        plane = fit_table(frame["depth"], camera)
         offset, tilt = 1e3 * plane.centre[2], np.degrees(plane.tilt)
         checkup.facts.append(f"the table at {offset:.1f} mm, tilted by {tilt:.2f} deg")
         checkup.expect(
@@ -131,14 +136,13 @@ class Clinic:
             "It does not see the table at z = 0. If a garment fills the view, take it away. "
             "Otherwise run `python -m real.calibrate table`, or `camera` if it has been moved.",
         )
-        if not self._emulated:  # An emulated camera needs no models.
-            heights, masks = TablePerception(self._cell.perception, camera).look(frame)
-            view = shade(heights, masks).repeat(3, axis=0).repeat(3, axis=1)
-            self.pictures.append(Picture(encode_animation([view]), "What a policy sees"))
-            counts = masks.sum(axis=(1, 2))
-            checkup.facts.append(
-                "{} pixels of garment, {} of neckline, {} of hanger".format(*counts)
-            )
+
+    def _perceive(self, frame: Channels, camera: Camera, checkup: Checkup) -> None:
+        heights, masks = TablePerception(self._cell.perception, camera).look(frame)
+        view = shade(heights, masks).repeat(3, axis=0).repeat(3, axis=1)
+        self.pictures.append(Picture(encode_animation([view]), "What a policy sees"))
+        counts = masks.sum(axis=(1, 2))
+        checkup.facts.append("{} pixels of garment, {} of neckline, {} of hanger".format(*counts))
 
 
 def _examine_servos(device: PolledServos, sample: Channels, checkup: Checkup) -> None:

@@ -9,7 +9,8 @@ from assets.errors import InputError
 from real.calibrating.board import Board, Corners
 from real.calibrating.hand_eye import HandEye, fit_lens, solve_hand_eye
 from real.calibrating.sitting import Measured, Sitting
-from real.drivers.camera import CameraSection, Lens
+from real.drivers.camera import CameraSection
+from real.drivers.stream import Lens
 from real.drivers.ur5e import Ur5eSection
 
 _LARGEST_ERROR = 0.004

@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 from assets.errors import InputError
 from assets.extras import import_extra
 from real.calibrating.board import Corners
-from real.drivers.camera import Lens
+from real.drivers.stream import Lens
 
 _LEAST_TURN = np.radians(5.0)
 _LARGEST_SCALING = 0.1

@@ -1,11 +1,8 @@
-"""What all cameras share: capture beside the control loop, the lens, cropping and the pose."""
+"""What all cameras share: polling, the lens, cropping and the pose."""
 
-import logging
-import threading
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, Any, Protocol, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
@@ -14,39 +11,13 @@ from assets.extras import import_extra
 from real.clock import Clock, Job
 from real.device import Channels, Device, DeviceSection, Fault
 from real.drivers.entries import Entry, parse_entry
+from real.drivers.stream import Lens, SeparateStream, Stream
 from real.settings import Hertz, Seconds, count
 from sim.task.camera import Camera
 
-_FIRST_FRAME, _CLOSING = 5.0, 2.0  # [s]
+_FIRST_FRAME = 5.0  # [s]
 
 Pose = Annotated[tuple[Annotated[tuple[float, ...], count(4)], ...], count(4)]
-
-
-@dataclass(frozen=True)
-class Lens:
-    """In OpenCV's convention, in which the centre of the first pixel is at (0, 0)."""
-
-    intrinsics: tuple[float, float, float, float]
-    """fx, fy, cx, cy [px]."""
-    distortion: tuple[float, ...] = (0.0,) * 5
-    """k1, k2, p1, p2, k3."""
-
-    @property
-    def matrix(self) -> np.ndarray:
-        fx, fy, cx, cy = self.intrinsics
-        return np.array([[fx, 0.0, cx], [0.0, fy, cy], [0.0, 0.0, 1.0]])
-
-
-class Stream(Protocol):
-    """An open camera. Its library's errors are `RuntimeError`s."""
-
-    lens: Lens | None
-    """As the maker has calibrated it."""
-
-    def capture(self, timeout: float) -> Channels | None:
-        """The next frame, or None if none has come."""
-
-    def close(self) -> None: ...
 
 
 class CameraSection(DeviceSection):
@@ -104,8 +75,8 @@ class CameraDevice(Device[CameraSection]):
 
     def connect(self) -> None:
         try:
-            self._stream = self.section.stream()
-        except (RuntimeError, Fault) as error:
+            self._stream = self._open_stream()
+        except (OSError, RuntimeError, Fault) as error:
             raise Fault(f"{self.name}: {error}") from error
         self.lens = self.calibration.lens or self._stream.lens
         self._maps = None
@@ -120,16 +91,11 @@ class CameraDevice(Device[CameraSection]):
         self._job = self._start_polling()
 
     def close(self) -> None:
-        """A stalled camera may never return from stopping, so it is not waited for long."""
         if self._job is not None:
             self._job.cancel()
         if self._stream is not None:
-            closing = threading.Thread(target=self._stream.close, daemon=True)
-            closing.start()
-            closing.join(_CLOSING)
+            self._stream.close()
             self._stream = None
-            if closing.is_alive():
-                logging.getLogger(__name__).warning("%s hangs. Plug it in again.", self.name)
 
     def uncropped(self) -> Channels:
         return super().read()
@@ -162,6 +128,9 @@ class CameraDevice(Device[CameraSection]):
     def _window(self) -> tuple[int, int, int, int]:
         return self.section.crop or (0, 0, *self.section.size)
 
+    def _open_stream(self) -> Stream:
+        return SeparateStream(self.section.stream)
+
     def _start_polling(self) -> Job:
         # Faster than the camera, so that frames never queue up and grow old unnoticed.
         return self.clock.every(0.5 / self.section.rate, lambda: self._poll(self.section.max_age))
@@ -171,7 +140,7 @@ class CameraDevice(Device[CameraSection]):
             return False
         try:
             frame = stream.capture(self.clock.patience(timeout))
-        except RuntimeError as error:
+        except (OSError, RuntimeError) as error:
             self.fail(f"capture has failed ({error}). Plug it in again.")
             return False
         if frame is None:

@@ -87,6 +87,8 @@ class So101Follower(So101Arm[So101Section], Actuator[So101Section]):
                 f"{JOINT_NAMES[joint]} is not in position mode. Run `python -m real.calibrate "
                 "so101`."
             )
+        if not self.bus.read("torque_enable").any():
+            self.bus.set_torque(False)  # It unlocks the EEPROM, and here lets nothing fall.
         gains = {f"{term}_coefficient": self.section.gains[at] for at, term in enumerate("pid")}
         torque = round(1000 * self.section.gripper_torque)
         gripper = {"max_torque_limit": torque, "torque_limit": torque, **_GRIPPER_PROTECTION}

@@ -6,7 +6,8 @@ from pydantic import Field
 
 from assets.extras import import_extra
 from real.device import Channels, Fault
-from real.drivers.camera import CameraSection, Lens, Stream
+from real.drivers.camera import CameraSection
+from real.drivers.stream import Lens, Stream
 from real.settings import Link
 
 

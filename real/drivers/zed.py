@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from real.device import Channels, Fault
-from real.drivers.camera import CameraSection, Lens, Stream
+from real.drivers.camera import CameraSection
+from real.drivers.stream import Lens, Stream
 from real.settings import Link
 
 RESOLUTIONS = {

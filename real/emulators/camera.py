@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from real.drivers.camera import CameraCalibration, CameraSection, Lens
+from real.drivers.camera import CameraCalibration, CameraSection
+from real.drivers.stream import Lens
 from real.emulators.camera_feed import ALIVE, CHUNK, FRAME, MORE
 from real.emulators.camera_sections import emulated_section
 from real.emulators.emulator import Emulator

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from real.device import Channels
-from real.drivers.camera import Lens
 from real.drivers.realsense import RealSenseSection, RealSenseStream, import_realsense
+from real.drivers.stream import Lens
 from real.drivers.zed import RESOLUTIONS
 from real.emulators.camera_feed import Feed
 

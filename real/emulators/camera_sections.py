@@ -8,8 +8,9 @@ from typing import Any
 from assets.errors import InputError
 from real.clock import Clock, Job
 from real.device import Channels
-from real.drivers.camera import CameraDevice, CameraSection, Lens, Stream
+from real.drivers.camera import CameraDevice, CameraSection
 from real.drivers.realsense import RealSenseSection, import_realsense
+from real.drivers.stream import Lens, Stream
 from real.drivers.usb_camera import UsbCameraSection, UsbStream
 from real.drivers.zed import ZedSection, ZedStream
 from real.emulators.camera_feed import Feed
@@ -88,6 +89,9 @@ class FedCamera(CameraDevice):
             if not self._poll(self.section.max_age):
                 self.fail("no frame has come. Check its power and its link.")
         return super().uncropped()
+
+    def _open_stream(self) -> Stream:
+        return self.section.stream()
 
     def _start_polling(self) -> Job:
         self._fetching = threading.Lock()

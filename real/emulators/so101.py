@@ -20,13 +20,13 @@ from real.emulators.wire import Wire
 from real.emulators.world import StillWorld
 from sim.task.peg_task import HOME
 
-MIN_POSITION, MAX_POSITION, OFFSET, TORQUE, GOAL = 9, 11, 31, 40, 42
+MIN_POSITION, MAX_POSITION, OFFSET, TORQUE, GOAL, LOCK = 9, 11, 31, 40, 42, 55
 """Addresses."""
 
 _OFFSET_SIGN = 1 << 11
 _OFFSETS = np.array([-1470, 380, 1120, -55, 860, -905])
 _MIDDLES = np.array([2011, 2070, 1986, 2102, 2047, 2600])
-_FACTORY = {0: 3, 1: 10, 7: 250, 18: 0x1C, 21: 32, 22: 32, 36: 80, 55: 1}
+_FACTORY = {0: 3, 1: 10, 7: 250, 18: 0x1C, 21: 32, 22: 32, 36: 80, LOCK: 1}
 _FACTORY_WORDS = {3: MODEL_NUMBER, 16: 1000, 28: 500, 48: 1000}
 _TURN = LAST_COUNT + 1
 
@@ -93,8 +93,10 @@ class So101Emulator(ServoChain[So101ArmSection]):
             self.write(servo, STATE_ADDRESS, data.tobytes())
 
     def write(self, servo: int, address: int, data: bytes) -> None:
-        super().write(servo, address, data)
-        if address == GOAL:  # The worst case: a goal alone switches the torque on.
+        """At its worst: a locked EEPROM ignores it, and a goal alone switches the torque on."""
+        if address >= TORQUE or not self.tables[servo][LOCK]:
+            super().write(servo, address, data)
+        if address == GOAL:
             self.tables[servo][TORQUE] = 1
 
     def packets(self, received: bytearray) -> Iterator[tuple[int, int, bytes]]:

@@ -6,6 +6,9 @@ from typing import Any
 from lerobot.teleoperators import Teleoperator, TeleoperatorConfig
 
 from assets.errors import InputError
+from real.calibration import Calibration
+from real.cell_file import CellFile
+from real.clock import Clock
 from real.lerobot_plugins.plugin import CellOptions, CellPlugin
 from real.tasks import Layout
 from real.teleoperation.leaders import choose_leaders
@@ -36,15 +39,12 @@ class ClotheshorseGello(CellPlugin, Teleoperator):
     def feedback_features(self) -> dict[str, type]:
         return {}
 
-    def connect(self, calibrate: bool = True) -> None:
-        cell, clock, calibration = self._wiring
+    def _connect(self, cell: CellFile, clock: Clock, calibration: Calibration) -> None:
         self._gellos: list[Any] = []
-        with self._open:  # On a failure, what has been connected is closed.
-            for name, section in choose_leaders(cell).items():
-                driver = section.open(name, clock, calibration.get(name, {}))
-                self._gellos.append(self._open.enter_context(driver))
-                self._gellos[-1].align(Layout(cell).starts()[section.follows])
-            self._open, self._connected = self._open.pop_all(), True
+        for name, section in choose_leaders(cell).items():
+            driver = section.open(name, clock, calibration.get(name, {}))
+            self._gellos.append(self._open.enter_context(driver))
+            self._gellos[-1].align(Layout(cell).starts()[section.follows])
 
     def get_action(self) -> dict[str, float]:
         action: dict[str, float] = {}

@@ -1,5 +1,6 @@
 """What our robots and our teleoperator share: a cell file, whose devices connect together."""
 
+from abc import ABC, abstractmethod
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,11 +21,14 @@ class CellOptions:
     """Use emulators without physics."""
 
 
-class CellPlugin:
+class CellPlugin(ABC):
     def __init__(self, config: CellOptions) -> None:
         self._file = choose_cell(config.cell, config.emulate)
         self._emulated, self._keys = config.emulate, position_keys(self._file)
         self._open, self._connected = ExitStack(), False
+
+    @abstractmethod
+    def _connect(self, cell: CellFile, clock: Clock, calibration: Calibration) -> None: ...
 
     @cached_property
     def _wiring(self) -> tuple[CellFile, Clock, Calibration]:
@@ -39,10 +43,18 @@ class CellPlugin:
         """A device that is not refuses to connect, and names the step of `real.calibrate`."""
         return True
 
+    def connect(self, calibrate: bool = True) -> None:
+        try:
+            self._connect(*self._wiring)
+        except BaseException:
+            self.disconnect()
+            raise
+        self._connected = True
+
     def calibrate(self) -> None:
         print(f"Calibrate it with: python -m real.calibrate --cell {self._file.path} --help")
 
-    def configure(self) -> None:
+    def configure(self) -> None:  # noqa: B027
         """Drivers configure their devices when they connect."""
 
     def disconnect(self) -> None:

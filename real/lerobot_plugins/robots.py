@@ -8,6 +8,9 @@ from lerobot.robots import Robot, RobotConfig
 
 from assets.errors import InputError
 from assets.so101 import LOWER_LIMITS, UPPER_LIMITS
+from real.calibration import Calibration
+from real.cell_file import CellFile
+from real.clock import Clock
 from real.device import Fault
 from real.drivers.camera import CameraSection
 from real.lerobot_plugins.names import channel_keys
@@ -47,7 +50,7 @@ class CellRobot(CellPlugin, Robot):
         Robot.__init__(self, config)
         if self._file.devices[self._file.state[0]].kind != self.KIND or not 1 <= config.fps <= 125:
             raise InputError(f"{self.name} needs a cell with a {self.KIND}, and fps of 1 to 125.")
-        self.config, self._following = config, False
+        self.config = config
         self._sources = {key: self._file.source(key) for key in self._file.observations}
         self._vectors = {
             key: channel_keys(self._file, key)
@@ -72,14 +75,12 @@ class CellRobot(CellPlugin, Robot):
             features[key] = height, width, 3
         return features
 
-    def connect(self, calibrate: bool = True) -> None:
-        wiring = self._wiring
-        with self._open:  # On a failure, what has been connected is closed.
-            self._station = self._open.enter_context(Station(*wiring))
-            if not self._emulated:
-                Person().confirm("Stand clear: the arms will follow LeRobot's actions.")
-            self._station.enable()
-            self._open, self._connected, self._following = self._open.pop_all(), True, False
+    def _connect(self, cell: CellFile, clock: Clock, calibration: Calibration) -> None:
+        self._station = self._open.enter_context(Station(cell, clock, calibration))
+        if not self._emulated:
+            Person().confirm("Stand clear: the arms will follow LeRobot's actions.")
+        self._station.enable()
+        self._following = False
 
     def get_observation(self) -> dict[str, Any]:
         with self._station.guarded():

@@ -67,11 +67,14 @@ def record(config: "TeleopConfig") -> None:
                 summary: dict[str, Any] = summarise(outcomes := store.scalars()) | {
                     "dropped": earlier.get("dropped", 0) + len(dropped),
                     "episodes_per_second": speed or earlier.get("episodes_per_second"),
-                    "device": config.device,
+                    "device": _place(config),
                 }
                 run.write_summary(summary)
                 blocks = report_blocks(outcomes, summary["episodes_per_second"], [])
-                report = run.write_report(cell.env, blocks, subtitle=_origin(config, summary))
+                subtitle = "Demonstrations, {device}. {dropped} more were dropped.".format(
+                    **summary
+                )
+                report = run.write_report(cell.env, blocks, subtitle=subtitle)
                 print(f"{kept} episodes in {store.folder}\nReport: {report}")
 
 
@@ -134,7 +137,7 @@ def _simulated(
         yield Stage(follower, LeaderPolicy(cell, leaders, clock), starts, person)
 
 
-def _origin(config: "TeleopConfig", summary: dict[str, Any]) -> str:
-    hand = "the scripted expert on emulators" if config.emulate else "a person on hardware"
-    hand = "a leader in the simulator" if config.simulate else hand
-    return f"Demonstrations by {hand}. {summary['dropped']} more were dropped, and are not counted."
+def _place(config: "TeleopConfig") -> str:
+    if config.simulate:
+        return "simulated"
+    return "emulated" if config.emulate else "hardware"

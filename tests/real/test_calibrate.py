@@ -15,8 +15,8 @@ from real.calibrating.so101 import from_encoders
 from real.calibrating.table import fit_table
 from real.calibration import read_calibration
 from real.cell_file import load_cell
-from real.drivers.camera import Lens
 from real.drivers.gello import within_half_turn
+from real.drivers.stream import Lens
 from real.emulators.rehearsal import X_FLANGE_CAMERA
 from real.perception.plane import table_inverse_depth
 from sim.task.camera import head_camera

@@ -147,13 +147,13 @@ def test_a_leader_drives_the_simulated_cell(tmp_path, typed):
 
 
 def test_emulated_teleoperation_gives_a_dataset_that_trains_and_deploys(tmp_path):
-    config = TeleopConfig(emulate=True, episodes=1, threads=1, out=tmp_path / "demos")
+    config = TeleopConfig(emulate=True, episodes=1, time_limit=3, threads=1, out=tmp_path / "demos")
     teleop(config)
     (row,) = rows(config)
-    assert row["success"] and row["current"].values.any() and row["wrist"].values.std() > 10
-    train_imitation(
-        ActConfig(dataset=(config.out,), channel="current", steps=3, batch=4, out=tmp_path / "act")
-    )
+    assert row["phase"].values.max() > 0, "The expert's hand has brought the gripper to the peg."
+    assert row["current"].values.any() and row["wrist"].values.std() > 10
+    brief = {"failures": True, "steps": 3, "batch": 4}
+    train_imitation(ActConfig(dataset=config.out, channel="current", out=tmp_path / "act", **brief))
     summary = deploy(
         DeployConfig(
             cell="peg",

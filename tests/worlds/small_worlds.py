@@ -1,6 +1,11 @@
-"""Worlds without physics for the tests of cameras and teleoperation."""
+"""What the tests of cameras and teleoperation run in other processes."""
+
+import threading
+
+import numpy as np
 
 from real.connections import StartWorld
+from real.drivers.camera import CameraSection
 from real.emulators.world import StillWorld
 from sim.task.camera import look_at
 
@@ -13,3 +18,20 @@ class SmallPictures(StillWorld):
 class PegStart(StartWorld):
     def camera(self, device):
         return look_at((0.0, 0.0, 0.3), (0.3, 0.0, 0.0), focal_length=50.0, size=(64, 48))
+
+
+class HangingCamera(CameraSection):
+    def stream(self):
+        return HangingStream()
+
+
+class HangingStream:
+    """It gives one frame, and never returns from waiting for the next."""
+
+    lens, spent = None, False
+
+    def capture(self, timeout):
+        if self.spent:
+            threading.Event().wait()
+        self.spent = True
+        return {"colour": np.zeros((4, 4, 3), np.uint8)}

@@ -1,17 +1,17 @@
 import sys
-import threading
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from small_worlds import SmallPictures
+from small_worlds import HangingCamera, SmallPictures
 
 from assets.errors import InputError
 from real.clock import LockstepClock
 from real.device import Fault
-from real.drivers import camera as camera_module
-from real.drivers.camera import CameraDevice, Lens
+from real.drivers import stream as stream_module
+from real.drivers.camera import CameraDevice
 from real.drivers.realsense import RealSenseSection, import_realsense
+from real.drivers.stream import Lens
 from real.drivers.usb_camera import UsbCameraSection
 from real.drivers.zed import ZedSection
 from real.emulators.camera_libraries import SoftwareRealSense
@@ -78,13 +78,15 @@ def test_frames_that_stop_are_never_shown_as_new(take):
         camera.read()
 
 
-def test_a_camera_that_hangs_when_stopped_does_not_hold_up_the_rest(take, monkeypatch, caplog):
-    monkeypatch.setattr(camera_module, "_CLOSING", 0.05)
-    released = threading.Event()
-    with take("usb").driver() as camera:
-        camera._stream.close = released.wait
-    assert "hangs" in caplog.text
-    released.set()
+def test_a_camera_that_hangs_and_then_will_not_stop_holds_up_nothing(monkeypatch, caplog):
+    monkeypatch.setattr(stream_module, "_ANSWERING", 0.3)
+    clock = LockstepClock(lambda time: None)
+    with HangingCamera(kind="hanging", size=(4, 4)).open("head", clock, {}) as camera:
+        clock.patience = lambda seconds: seconds
+        clock.sleep(0.05)
+        with pytest.raises(Fault, match="head: capture has failed"):
+            camera.read()
+    assert "did not stop" in caplog.text
 
 
 def test_a_crop_keeps_points_on_their_pixels(take):
@@ -175,5 +177,5 @@ def test_opencv_reads_a_video_as_a_camera_until_it_ends(tmp_path):
             wrist.read()
     with pytest.raises(Fault, match=r"pictures of \(96, 64\)"), camera(path=path):
         pass
-    with pytest.raises(Fault, match="cannot open"), camera(path=str(tmp_path / "none")):
+    with pytest.raises(Fault, match="wrist: cannot open"), camera(path=str(tmp_path / "none")):
         pass
