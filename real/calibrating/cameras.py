@@ -56,16 +56,16 @@ def locate_arm(
 def base_keys(X_world_base: np.ndarray) -> str:
     """A pose as the lines of a cell file."""
     angles = Rotation.from_matrix(X_world_base[:3, :3]).as_euler("xyz", degrees=True)
-    return 'base_position = "{:.4f}, {:.4f}, {:.4f} m"\n'.format(
-        *X_world_base[:3, 3]
-    ) + 'base_rotation = "{:.2f}, {:.2f}, {:.2f} deg"'.format(*angles)
+    position = ", ".join(f"{each:.4f}" for each in X_world_base[:3, 3])
+    rotation = ", ".join(f"{each:.2f}" for each in angles)
+    return f'base_position = "{position} m"\nbase_rotation = "{rotation} deg"'
 
 
 def _measure(
     sitting: Sitting, name: str, arm: str | None, board: Board, poses: int
 ) -> tuple[HandEye, Lens, list[np.ndarray]]:
     _, section = sitting.choose(CameraSection, name, "--name")
-    if section.mounted_on and not isinstance(sitting.cell.devices.get(arm or ""), Ur5eSection):
+    if section.mounted_on and not isinstance(sitting.cell.devices.get(str(arm)), Ur5eSection):
         raise InputError(f"{name} rides on {arm}, which is no UR5e. Policies need no pose of it.")
     arm, arm_section = sitting.choose(Ur5eSection, arm, "--arm")
     where = "Lay the board on the table" if section.mounted_on else f"Fix the board to {arm}'s hand"

@@ -22,7 +22,9 @@ def calibrate_hanger(sitting: Sitting, name: str | None) -> Measured:
             levels = np.median(sitting.samples(hanger, "bytes"), axis=0)
             order.append(_responding(sensor, abs(levels - bare), order))
             covered.append(levels[order[-1]])
-    calibration = HangerCalibration(order=order, bare=bare[order], covered=covered)
+    calibration = HangerCalibration(
+        order=tuple(order), bare=tuple(bare[order]), covered=tuple(covered)
+    )
     findings = {"order": order, "bare": bare[order], "covered": covered}
     return Measured(name, calibration.model_dump(), findings)
 

@@ -10,7 +10,7 @@ from assets.errors import InputError
 from real.calibration import Calibration
 from real.cell_file import CellFile
 from real.clock import Clock
-from real.device import Device, DeviceSection
+from real.device import Device
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +22,8 @@ class Sitting:
     """Has a person do something. It takes the request, and then the name and the arguments of the
     method by which a `RehearsalWorld` does the same."""
 
-    def choose[S: DeviceSection](self, kind: type[S], name: str | None, flag: str) -> tuple[str, S]:
-        """The device of that kind which `flag` has named, or else the only one."""
+    def choose(self, kind: type, name: str | None, flag: str) -> tuple[str, Any]:
+        """The device with a section of that kind which `flag` has named, or else the only one."""
         fitting = {key: each for key, each in self.cell.devices.items() if isinstance(each, kind)}
         if name is None and len(fitting) == 1:
             (name,) = fitting

@@ -95,8 +95,8 @@ class Hanger(Device[HangerSection]):
         if known is not None:
             self._order, self._bare = list(known.order), np.array(known.bare)
             span = known.covered - self._bare
-            scaled = section.covered is not None
-            self._gain = (section.covered - UNCOVERED) / span if scaled else -np.sign(span)
+            level = section.covered
+            self._gain = -np.sign(span) if level is None else (level - UNCOVERED) / span
         self._to_zero = known is not None and section.largest_drift > 0
         self._recent: deque[np.ndarray] = deque(maxlen=_AVERAGED)
         self._loop: asyncio.AbstractEventLoop | None = None

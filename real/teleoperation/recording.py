@@ -1,5 +1,6 @@
 """Plays a person's demonstrations into the episode store."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
@@ -47,7 +48,7 @@ def record(config: "TeleopConfig") -> None:
     shapes = {
         key: (scale * space.shape[0], scale * space.shape[1], 3)
         for key, space in spaces.items()
-        if space.shape[2:] == (3,)
+        if space.shape and space.shape[2:] == (3,)
     }
     choose_leaders(cell)
     identity = {"env": cell.env, "observations": sorted(cell.observations), "shapes": shapes}
@@ -129,10 +130,13 @@ def _simulated(
         follower = SimulatedFollower(
             cell, person, clock, run, shapes, config.device, config.threads
         )
-        leaders: dict[str, Any] = {
-            name: stack.enter_context(section.open(name, clock, calibration.get(name, {})))
-            for name, section in choose_leaders(wired).items()
-        }
+        leaders: dict[str, Any] = {}
+        for name, section in choose_leaders(wired).items():
+            # A slow step of the simulator holds up the leader's reads, and endangers nothing.
+            patient = section.model_copy(update={"max_age": math.inf})
+            leaders[name] = stack.enter_context(
+                patient.open(name, clock, calibration.get(name, {}))
+            )
         starts = follower.scene.starts(config.seed, config.episodes, testing=False)
         yield Stage(follower, LeaderPolicy(cell, leaders, clock), starts, person)
 

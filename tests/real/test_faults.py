@@ -98,6 +98,7 @@ def with_sensors(tmp_path_factory):
         ("camera", ["silence"], "camera: no new sample"),
         ("hanger", ["silence"], "hanger: no new sample"),
         ("gripper", ["stage", "readable", False], "gripper: no new sample"),
+        ("so101", ["silence"], r"so101: shoulder_pan \(id 1\) does not answer"),
         ("so101", ["overheat"], "shoulder_lift has overheated"),
     ],
 )
