@@ -48,8 +48,7 @@ class Arm:
     def inverse(self, X_world_tool: np.ndarray, near: ArrayLike) -> np.ndarray:
         """The joints within the limits that are nearest to `near`, or NaN where out of reach."""
         near = np.asarray(near, float)[..., None, :]
-        joints = near + wrapped(self.solutions(X_world_tool) - near)
-        joints -= 2 * np.pi * np.sign(joints) * (abs(joints) > ur5e.JOINT_LIMITS)
+        joints = nearest_turns(self.solutions(X_world_tool), near)
         distances = np.nan_to_num(((joints - near) ** 2).sum(axis=-1), nan=np.inf)
         return np.take_along_axis(joints, distances.argmin(-1)[..., None, None], -2)[..., 0, :]
 
@@ -78,6 +77,12 @@ class Arm:
 def wrapped(angles: np.ndarray) -> np.ndarray:
     """From -pi to pi."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def nearest_turns(joints: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """The same joints, give or take whole turns, as close to `near` as the limits allow."""
+    joints = near + wrapped(joints - near)
+    return joints - 2 * np.pi * np.sign(joints) * (abs(joints) > ur5e.JOINT_LIMITS)
 
 
 def _solve(flange: np.ndarray, branches: np.ndarray) -> np.ndarray:
