@@ -12,6 +12,7 @@ import safetensors.torch
 import torch
 
 from assets.errors import InputError
+from sim.runs.processes import is_leader
 from sim.task.atomic import write_atomically
 
 FORMAT_VERSION = 1
@@ -53,6 +54,8 @@ def save_checkpoint(
     path: Path, kind: str, tensors: Mapping[str, torch.Tensor], facts: Mapping[str, Any]
 ) -> None:
     """Write all of it or nothing. `facts` must be what JSON can hold."""
+    if not is_leader():
+        return
     stored = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
     header = json.dumps({"format_version": FORMAT_VERSION, "kind": kind, "facts": facts})
     # One entry, because safetensors writes several in a random order.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-_OF_THE_MACHINE = ("out", "start_cache", "data")
+_OF_THE_MACHINE = ("out", "start_cache", "data", "ray")
 
 
 def command_line(command: str, config: Any) -> str:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from sim.runs.processes import is_leader
 from sim.task.atomic import write_atomically
 
 _SECONDS_BETWEEN_WRITES = 5.0
@@ -27,6 +28,7 @@ class Stopwatch:
             self.save()
 
     def save(self) -> None:
-        with write_atomically(self._path) as file:
-            file.write(json.dumps(self.seconds).encode())
+        if is_leader():
+            with write_atomically(self._path) as file:
+                file.write(json.dumps(self.seconds).encode())
         self._last_write = time.perf_counter()

@@ -1,5 +1,6 @@
 """Train a network in simulation."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import tyro
@@ -10,7 +11,9 @@ from learning.imitation.config import ActConfig, DiffusionConfig, ImitationConfi
 from learning.keypoints.config import KeypointsConfig
 from learning.sac.config import SacConfig
 from learning.value_maps.config import ValueMapsConfig
+from sim.device import usable_cores
 from sim.runs.command import run_command
+from sim.runs.processes import join_processes
 
 _COMMANDS: Any = (
     Annotated[ValueMapsConfig, tyro.conf.subcommand("value-maps")]
@@ -50,5 +53,13 @@ def train(config: TrainConfig) -> dict[str, Any]:
     return train_value_maps(config)
 
 
+def _train_together(config: TrainConfig) -> None:
+    """Under torchrun, the processes of a machine share its cores."""
+    with join_processes() as here:
+        if here > 1 and config.threads is None:
+            config = replace(config, threads=max(1, usable_cores() // here))
+        train(config)
+
+
 if __name__ == "__main__":
-    run_command(_COMMANDS, train)
+    run_command(_COMMANDS, _train_together)

@@ -12,7 +12,9 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from assets.errors import InputError
+from learning.averaging import average_gradients, average_losses, share_weights
 from learning.checkpoints import Checkpoint, load_checkpoint, save_checkpoint
+from sim.runs.processes import is_leader, process_number, wait_for_all
 from sim.runs.progress import show_progress
 
 type Losses = Callable[[np.random.Generator], Mapping[str, torch.Tensor]]
@@ -32,6 +34,7 @@ class Trainer:
     """Optimises `network` with AdamW, and goes on from `folder`/state.safetensors if it exists.
 
     An algorithm that takes its own steps gives its `optimizers`, and calls `repeat`.
+    Under torchrun, each process draws its own batches, and all step along the mean gradient.
     """
 
     def __init__(
@@ -48,6 +51,8 @@ class Trainer:
         self.notes: dict[str, Any] = {}
         """The caller's own progress, which is saved as JSON with the state."""
         self._folder, self._seed = folder, seed
+        for optimizer in optimizers:
+            optimizer.register_step_pre_hook(average_gradients)
         optimizers = optimizers or [
             torch.optim.AdamW(network.parameters(), weight_decay=weight_decay, fused=True)
         ]
@@ -56,6 +61,8 @@ class Trainer:
         self._unwritten: list[tuple[str, int, float]] = []
         if (folder / "state.safetensors").exists():
             self._resume()
+        share_weights(network)
+        wait_for_all()  # Nothing is saved until all have read the same state.
 
     def train(self, losses: Losses, until: int, rate: Callable[[int], float]) -> None:
         """Take the steps that are missing before step `until`, each at its learning `rate`."""
@@ -72,7 +79,7 @@ class Trainer:
                 self._take_step(update)
                 advance(1)
                 if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                    self.save()
+                    self._write()  # Clocks differ, so the processes cannot meet here.
                     saved = time.monotonic()
         self.network.eval()
         self.save()
@@ -83,6 +90,10 @@ class Trainer:
         self._unwritten.append((name, self.step, float(value)))
 
     def save(self) -> None:
+        self._write()
+        wait_for_all()
+
+    def _write(self) -> None:
         tensors = {f"network.{name}": value for name, value in self.network.state_dict().items()}
         for part, optimizer in self._optimizers.items():
             for number, state in optimizer.state_dict()["state"].items():
@@ -92,17 +103,17 @@ class Trainer:
             self._folder / "state.safetensors", _KIND, tensors, facts | {"recent": self._recent}
         )
         # Only after the state, so that steps which are taken again are not logged twice.
-        if self._unwritten:
+        if self._unwritten and is_leader():
             with SummaryWriter(str(self._folder / "tensorboard")) as writer:
                 for name, step, value in self._unwritten:
                     writer.add_scalar(name, value, step)
-            self._unwritten.clear()
+        self._unwritten.clear()
 
     def _take_step(self, update: Update) -> None:
         # Randomness depends on the step alone, so no generator's state has to be kept.
-        rng = np.random.default_rng([self._seed, self.step])
+        rng = np.random.default_rng([self._seed, self.step, process_number()])
         torch.manual_seed(int(rng.integers(2**63)))
-        losses = update(rng)
+        losses = average_losses(update(rng))
         if not all(map(math.isfinite, losses.values())):
             raise self._diverged()
         self.step += 1
@@ -120,6 +131,7 @@ class Trainer:
         parts = losses(rng)
         optimizer.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
+        average_gradients(optimizer)
         length = torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LONGEST_GRADIENT)
         if not length.isfinite():
             raise self._diverged()

@@ -1,7 +1,8 @@
 """Runs numbered episodes in batches, and turns each into a row of the episode store."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,18 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from sim.device import start_device, thread_count
+from sim.cluster import Cluster
+from sim.device import DeviceName, start_device, thread_count
 from sim.envs import make_workcell
 from sim.episode_plan import EpisodePlan
-from sim.experts import Policy
+from sim.experts import Policy, random_actions
+from sim.filling import fill_store
 from sim.mesh_export import save_meshes
-from sim.runs.progress import show_progress
+from sim.scene_config import SceneConfig
 from sim.task.insert_env import InsertVectorEnv
 from sim.task.pick_up import Detector
 from sim.task.store import EpisodeStore
+from sim.wardrobe import Wardrobe
 
 type Row = dict[str, Any]
 
@@ -34,15 +38,29 @@ def default_batch(edge_length: float) -> int:
 
 
 class Collector:
-    """Plays the episodes of a plan with a policy, up to `batch` at a time."""
+    """Plays the episodes of a plan with a policy, up to `batch` at a time.
+
+    With a `cluster`, `fill` has each of its workers play so many.
+    """
 
     def __init__(
-        self, plan: EpisodePlan, batch: int, policy: Policy, keypoints: Detector | None = None
+        self,
+        plan: EpisodePlan,
+        batch: int,
+        policy: Policy,
+        keypoints: Detector | None = None,
+        cluster: Cluster | None = None,
     ) -> None:
         self.cell = make_workcell(batch, plan.wardrobe)
         self.plan, self.policy = plan, policy
         rules = self.cell.config.rules(keypoints)
         self._env = InsertVectorEnv(self.cell, rules, autoreset_mode=AutoresetMode.DISABLED)
+        self._remote = cluster and cluster.host(
+            partial(
+                _collector_on, cluster.device, cluster.threads, self.cell.config, batch, keypoints
+            ),
+            batch,
+        )
 
     def fill(
         self,
@@ -54,17 +72,25 @@ class Collector:
         edit: Callable[[list[Row]], None] | None = None,
     ) -> int:
         """Add those of `episodes` that the store lacks, after any `edit`, and count them."""
-        wanted, finished = list(episodes), store.finished_episodes()
-        missing = [episode for episode in wanted if episode not in finished]
-        if missing:
-            with show_progress(label, len(wanted), done=len(wanted) - len(missing)) as advance:
-                for batch in batched(missing, self.cell.num_envs):
-                    rows = self.collect(batch, meshes)
-                    if edit is not None:
-                        edit(rows)
-                    store.append(rows)
-                    advance(len(rows))
-        return len(missing)
+
+        def play(missing: list[int]) -> Iterator[list[Row]]:
+            for rows in self._batches(missing, meshes):
+                if edit is not None:
+                    edit(rows)
+                yield rows
+
+        return fill_store(store, list(episodes), play, label)
+
+    def _batches(self, episodes: list[int], meshes: Path | None) -> Iterator[list[Row]]:
+        if self._remote is None:
+            return (self.collect(some, meshes) for some in batched(episodes, self.cell.num_envs))
+        numbering, policy = (self.plan.seed, self.plan.repeats, self.plan.branches), self.policy
+
+        def collect(theirs: Collector, some: Sequence[int]) -> list[Row]:
+            theirs.plan, theirs.policy = EpisodePlan(theirs.plan.wardrobe, *numbering), policy
+            return theirs.collect(some, meshes)
+
+        return self._remote.play(collect, episodes)
 
     def collect(self, episodes: Sequence[int], meshes: Path | None = None) -> list[Row]:
         """One row for each episode; episode `i` of the list runs in env `i`.
@@ -134,3 +160,11 @@ class Collector:
             "primitives": self.cell.config.primitives,
             "simulator": self.cell.version,
         }
+
+
+def _collector_on(
+    device: DeviceName, threads: int, scene: SceneConfig, batch: int, keypoints: Detector | None
+) -> Collector:
+    """A worker's. Its plan and policy come with each batch."""
+    start_device(device, threads)
+    return Collector(EpisodePlan(Wardrobe(scene), 0), batch, random_actions, keypoints)

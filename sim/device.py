@@ -26,7 +26,7 @@ def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, got {threads}.")
     if _device is None:
-        _threads, _process = threads or _usable_cores(), os.getpid()
+        _threads, _process = threads or usable_cores(), os.getpid()
         _device = _start_quadrants(name, _threads)
     if _process != os.getpid():
         raise InputError(
@@ -41,12 +41,20 @@ def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
     return _device
 
 
+def stop_device() -> None:
+    """For a process that is about to end. Only then do compiled kernels reach the disk cache."""
+    if _device is not None:
+        import quadrants as qd
+
+        qd.reset()
+
+
 def thread_count() -> int:
     """How many CPU threads the started device uses."""
     return _threads
 
 
-def _usable_cores() -> int:
+def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -69,7 +77,7 @@ def _start_quadrants(name: str, threads: int) -> str:
             # Environments differ in cost, so threads take them one at a time.
             cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
         )
-    atexit.register(qd.reset)  # Compiled kernels reach the disk cache only when the runtime ends.
+    atexit.register(stop_device)
     return name
 
 

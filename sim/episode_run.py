@@ -15,7 +15,16 @@ if TYPE_CHECKING:
     from sim.experts import Policy
     from sim.task.pick_up import Detector
 
-_MAY_DIFFER = ("device", "threads", "batch", "animations", "start_cache", "garment_dir", "hanger")
+_MAY_DIFFER = (
+    "device",
+    "threads",
+    "batch",
+    "animations",
+    "start_cache",
+    "garment_dir",
+    "hanger",
+    "ray",
+)
 """Users' meshes are identified by their content, so their folder may move."""
 
 
@@ -40,6 +49,9 @@ class EpisodeRunConfig(SceneConfig):
     """CPU threads. Default: one for each core."""
     batch: int | None = None
     """Episodes simulated at once. Default: what suits the device."""
+    ray: str | None = None
+    """Play the episodes on a Ray cluster: local, auto or HOST:PORT. It gets a worker for each GPU,
+    or for every --threads cores."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -59,6 +71,7 @@ def run_episodes(
 ) -> dict[str, Any]:
     """Play those of the plan's first `count` episodes that `config.out` lacks, and summarise."""
     # Imported here, so that --help is quick.
+    from sim.cluster import open_cluster
     from sim.collection import Collector, default_batch
     from sim.episode_gallery import film_examples, show_failures
     from sim.episode_report import read_outcomes, report_blocks, summarise, summarise_groups
@@ -68,17 +81,20 @@ def run_episodes(
     device = start_device(config.device, config.threads)
     identity = {**plan.wardrobe.fingerprints(), **(identity or {})}
     may_differ = (*_MAY_DIFFER, *may_differ)
-    with RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run:
+    with (
+        open_cluster(config.ray, device, config.threads) as cluster,
+        RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run,
+    ):
         store = EpisodeStore(run.path / "episodes")
         batch = min(config.batch or default_batch(config.edge_length), count)
-        collector = Collector(plan, batch, policy, keypoints)
+        collector = Collector(plan, batch, policy, keypoints, cluster)
         meshes = run.path / "meshes" if config.save_meshes else None
 
         started = time.perf_counter()
         made = collector.fill(store, range(count), meshes=meshes)
         speed: dict[str, Any] = {
             "episodes_per_second": made / (time.perf_counter() - started) or None,
-            "cached_starts": collector.cell.cached_starts,
+            "cached_starts": None if cluster else collector.cell.cached_starts,
             "device": device,
         }
         if not made:

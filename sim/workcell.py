@@ -22,6 +22,7 @@ from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
 from sim.settling import Settler
+from sim.shapes import Shapes, finger_capsules, hanging_shapes
 from sim.starts import AIR_DRAG
 from sim.task.arm_hands import ArmHands
 from sim.task.arm_pair import HANGING_PLACES, HOME, UR5E_PAIR
@@ -31,8 +32,6 @@ from sim.task.hanger_grasp import hanger_points
 from sim.task.hanger_poses import HANGING_PLACE, hanging_poses
 from sim.task.workcell import HANGER_HOME, Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
-
-FRAME_SECONDS = 0.15
 
 _HANDS_HOME = np.array([[-0.5, 0.3, 0.3], [0.5, 0.3, 0.3]])
 
@@ -49,7 +48,8 @@ class SimulatedWorkcell:
         self.after_primitive: Callable[[np.ndarray], None] | None = None
         """Called with the envs whose primitive has ended, before they are judged."""
         self.watch: Callable[[np.ndarray], None] | None = None
-        """Called every `FRAME_SECONDS` of a move, with its envs. That changes no result."""
+        """Called every `frame_seconds` of a move, with its envs. That changes no result."""
+        self.frame_seconds = 0.15
         self._settler = Settler(self.simulator, self.config)
         self._held: dict[int, HeldHanger] = {}
         self._moves, self._ticks = np.zeros((2, num_envs), int)
@@ -197,6 +197,13 @@ class SimulatedWorkcell:
             self._scene(), envs, poses, camera, garment_colours=colours, supersampling=2
         )
 
+    def shapes(self, env: int) -> Shapes:
+        robot = self.robot.capsules[env].reshape(-1, 7)
+        if self.arms is None:
+            robot = finger_capsules(self.simulator.hand_positions(np.array([env]))[0])
+        positions, pose = self.simulator.positions(env), self.simulator.body_poses()[env]
+        return hanging_shapes(self.setups[env], positions, pose, robot)
+
     def depth_images(self, envs: np.ndarray, camera: Camera) -> DepthImages:
         return render_depth(self._scene(), envs, self.simulator.body_poses(), camera)
 
@@ -210,7 +217,7 @@ class SimulatedWorkcell:
 
     def _tick(self, envs: np.ndarray) -> None:
         self._ticks[envs] += 1
-        due = envs[self._ticks[envs] % round(FRAME_SECONDS / TICK) == 1]
+        due = envs[self._ticks[envs] % round(self.frame_seconds / TICK) == 1]
         if len(due) and self.watch is not None:
             self.watch(due)
 

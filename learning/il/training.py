@@ -15,8 +15,9 @@ from learning.il.config import IlConfig
 from learning.il.policy import ARCHITECTURES, IlPolicy
 from learning.torch_device import low_precision
 from learning.trainer import Trainer, cosine_rate
-from learning.value_maps.network import POINTS, MapPair, ValueMaps
+from learning.value_maps.network import MapPair, ValueMaps
 from learning.value_maps.samples import Batch, Samples
+from sim.task.primitives import POINTS
 
 
 def train_il(config: IlConfig) -> dict[str, Any]:

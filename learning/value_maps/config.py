@@ -81,6 +81,9 @@ class ValueMapsConfig:
     """Where to compute. auto takes CUDA where there is one, and the CPU otherwise."""
     threads: int | None = None
     """CPU threads. Default: one for each core."""
+    ray: str | None = None
+    """Play the episodes on a Ray cluster: local, auto or HOST:PORT. It gets a worker for each GPU,
+    or for every --threads cores."""
 
     def __post_init__(self) -> None:
         require_at_least(self, seed=0, garments=2, rounds=0, batch=2)

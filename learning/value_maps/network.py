@@ -9,10 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from learning.value_maps.view import SIZE, View, pixel_places
-from sim.task.primitives import PRIMITIVES, PrimitivesName
+from sim.task.primitives import POINTS, PRIMITIVES, PrimitivesName
 from sim.task.top_down import MASKS
-
-POINTS = (("press", "lift"), ("drag", "rotate"))
 
 _HEIGHT_UNIT = 0.05
 _OFFSET_GAIN = 3.0

@@ -8,11 +8,11 @@ import torch
 from matplotlib.figure import Figure
 
 from learning.plots import as_picture, plot_curves
-from learning.value_maps.network import POINTS
 from learning.value_maps.policy import ValueMapPolicy
 from sim.observation_picture import shade
 from sim.runs.report import Block, Gallery, Headline, Picture, Table, Text
 from sim.runs.statistics import Rate
+from sim.task.primitives import POINTS
 from sim.task.store import EpisodeStore
 
 _EXAMPLES = 3

@@ -1,6 +1,6 @@
 """The episodes of a training run, on its training and its validation garments."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import batched, islice
 from pathlib import Path
 
@@ -9,9 +9,11 @@ import numpy as np
 from learning.stored_episodes import StoredEpisodes, choose_episodes
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.policy import ValueMapPolicy
+from sim.cluster import Cluster
 from sim.collection import Collector, Row, default_batch
 from sim.episode_plan import EpisodePlan
 from sim.experts import Policy, scripted_policy
+from sim.filling import fill_store
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
@@ -48,13 +50,19 @@ class Rollouts:
         folder: Path,
         offline: StoredEpisodes | None,
         on_batch: Callable[[list[Row]], None],
+        cluster: Cluster | None = None,
     ) -> None:
         self._config, self._folder, self._on_batch = config, folder, on_batch
         self._offline = offline
         most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
         batch = min(default_batch(config.edge_length), self._shares(most)[0])
         self._collectors = [
-            Collector(EpisodePlan(Wardrobe(config.scene(start)), 0), batch, self._heuristic())
+            Collector(
+                EpisodePlan(Wardrobe(config.scene(start)), 0),
+                batch,
+                self._heuristic(),
+                cluster=cluster,
+            )
             for start in config.starts
         ]
 
@@ -79,10 +87,11 @@ class Rollouts:
         self._fill("validation", phase, blind_to_the_cell(policy), count, 0, 1)
 
     def _copy(self, source: StoredEpisodes, store: EpisodeStore) -> None:
-        missing = source.keys - store.finished_episodes()
-        rows = (row for row in source.store.rows() if row["episode"] in missing)
-        for batch in batched(rows, _ROWS_PER_SHARD):
-            store.append([row | {"validation": False} for row in batch])
+        def read(missing: list[int]) -> Iterator[Sequence[Row]]:
+            rows = source.store.rows(episodes=set(missing))
+            return batched((row | {"validation": False} for row in rows), _ROWS_PER_SHARD)
+
+        fill_store(store, list(source.keys), read, "stored episodes")
 
     def _heuristic(self) -> Policy:
         return scripted_policy("heuristic", self._config.mistakes)

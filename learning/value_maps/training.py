@@ -13,17 +13,19 @@ from learning.torch_device import low_precision, start_torch
 from learning.trainer import Trainer, cosine_rate
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.losses import pair_losses
-from learning.value_maps.network import POINTS, ValueMaps
+from learning.value_maps.network import ValueMaps
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.report import report_blocks
 from learning.value_maps.rollouts import Rollouts, stored_offline_episodes
 from learning.value_maps.samples import Samples
-from sim.device import start_device
+from sim.cluster import Cluster, open_cluster
+from sim.device import start_device, thread_count
 from sim.episode_report import read_outcomes, summarise
 from sim.runs.folder import RunFolder
+from sim.task.primitives import POINTS
 from sim.task.store import EpisodeStore
 
-_MAY_DIFFER = ("device", "threads", "start_cache", "rounds", "data")
+_MAY_DIFFER = ("device", "threads", "start_cache", "rounds", "data", "ray")
 _ONLINE_RATE_SHARE = 0.4
 _WEIGHT_DECAY = 0.05
 
@@ -33,8 +35,11 @@ def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
     device = start_torch(config.device, config.threads)
     offline = stored_offline_episodes(config)
     identity = {"the data": offline.fingerprint} if offline else {}
-    with RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=identity) as run:
-        training = _Training(config, run, device, offline)
+    with (
+        open_cluster(config.ray, start_device(), thread_count()) as cluster,
+        RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=identity) as run,
+    ):
+        training = _Training(config, run, device, offline, cluster)
         for phase in range(config.rounds + 1):
             training.run_phase(phase)
         phases = training.trainer.notes["phases"]
@@ -63,6 +68,7 @@ class _Training:
         run: RunFolder,
         device: torch.device,
         offline: StoredEpisodes | None,
+        cluster: Cluster | None,
     ) -> None:
         self._config, self._run, self._device = config, run, device
         torch.manual_seed(config.seed)
@@ -71,7 +77,7 @@ class _Training:
         self._samples = [Samples(stage, config.primitives) for stage in range(2)]
         self._watch = Stopwatch(run.path / "seconds.json")
         self.rollouts = Rollouts(
-            config, run.path, offline, lambda _rows: self._watch.lap("playing")
+            config, run.path, offline, lambda _rows: self._watch.lap("playing"), cluster
         )
         self.trainer = Trainer(self._networks, run.path, config.seed, _WEIGHT_DECAY)
         self.trainer.notes.setdefault("phases", [])

@@ -11,11 +11,12 @@ from sim.air.legs import leg_point
 from sim.air.outfits import Outfits
 from sim.air.progress import Ending, Moment, Progress
 from sim.air.scene import AirScene, require_choice
-from sim.air.senses import Senses
+from sim.air.senses import Senses, robot_capsules
 from sim.air.starts import hang_shirts, miss_the_collar
 from sim.labels import HANGING_SECONDS
 from sim.mirror import fault_causes
 from sim.physics.simulator import Simulator
+from sim.shapes import Shapes, hanging_shapes
 from sim.starts import AIR_DRAG
 from sim.task.air_station import GRIP, HANGER_ARM, HOOK_GRASP, X_TOOL_HANGER, clearance
 from sim.task.air_task import FOLLOWED, HOME, LARGEST_STEP, SENSORS, EpisodeType
@@ -137,6 +138,10 @@ class AirCell:
 
     def picture(self, envs: np.ndarray) -> np.ndarray:
         return self.senses.view("spectator", envs, self.X_world_hanger, self.states[envs])
+
+    def shapes(self, env: int) -> Shapes:
+        positions, robot = self.simulator.positions(env), robot_capsules(self.states[[env]])[0]
+        return hanging_shapes(self.setups[env], positions, self.X_world_hanger[env], robot)
 
     def _read_options(self, options: Options) -> tuple[str, np.ndarray]:
         for name in options:

@@ -26,6 +26,12 @@ _FIXED = np.vstack([OBSTACLES, *((x, y, 0.0, x, y, z, 0.06) for x, y, z in _BASE
 _FINGERTIP_DISTANCE = 0.003
 
 
+def robot_capsules(states: np.ndarray) -> np.ndarray:
+    """Both arms and their pedestals, (n, K, 7)."""
+    fixed = np.broadcast_to(_FIXED, (len(states), *_FIXED.shape))
+    return np.hstack([HANGER_ARM.capsules(states[:, :6]), fixed])
+
+
 class Senses:
     """`X_world_hanger` has a row for every env, and other arguments one for each of `envs`."""
 
@@ -52,8 +58,7 @@ class Senses:
         self, camera: str, envs: np.ndarray, X_world_hanger: np.ndarray, states: np.ndarray
     ) -> np.ndarray:
         scene, for_people = self._mirror.current(), camera == "spectator"
-        fixed = np.broadcast_to(_FIXED, (len(envs), *_FIXED.shape))
-        scene.set_props(envs, np.hstack([HANGER_ARM.capsules(states[:, :6]), fixed]))
+        scene.set_props(envs, robot_capsules(states))
         return render_colour(
             scene,
             envs,

@@ -10,9 +10,10 @@ from gymnasium import spaces
 from assets.errors import InputError
 from sim.device import DeviceName, start_device, thread_count
 from sim.physics.world import World
+from sim.shapes import CLOTH_COLOUR, Shapes, cloth_shapes, finger_capsules
+from sim.task.arm_pair import placed
 from sim.task.camera import Camera
 from sim.task.control import ControlTask, Options, Readings
-from sim.task.hanger_poses import to_world
 
 RATE = 10.0
 HAND_SPEED = 0.6
@@ -114,16 +115,20 @@ class ClothCell(ABC):
     def picture(self, envs: np.ndarray) -> np.ndarray:
         return self._render(envs, _SPECTATOR_SCALE)
 
+    def shapes(self, env: int) -> Shapes:
+        positions, faces = self.simulator.positions(env), self.worlds[env].mesh.faces
+        return cloth_shapes(positions, faces, CLOTH_COLOUR, self._rigid(env))
+
     def _render(self, envs: np.ndarray, scale: int) -> np.ndarray:
         from sim.sensors.pictures import render_colour
 
         scene, poses = self._mirror.current(), self.simulator.body_poses()
-        for env, hand in zip(envs, self.simulator.hand_positions(envs)[:, 0], strict=True):
-            props = [np.r_[hand, hand + np.array([0.0, 0.0, 0.1]), 0.012]]
-            if (body := self.worlds[env].body) is not None:
-                ends = to_world(body.capsules[:, :6].reshape(-1, 3), body.X_world_body).reshape(
-                    -1, 6
-                )
-                props += list(np.column_stack([ends, body.capsules[:, 6]]))
-            scene.set_props(np.array([env]), np.array([props]))
+        for env in envs:
+            scene.set_props(np.array([env]), self._rigid(env)[None])
         return render_colour(scene, envs, poses, self.camera.scaled(scale), draft=scale == 1)
+
+    def _rigid(self, env: int) -> np.ndarray:
+        capsules = finger_capsules(self.simulator.hand_positions(np.array([env]))[:, 0])
+        if (body := self.worlds[env].body) is None:
+            return capsules
+        return np.vstack([capsules, placed(body.capsules, body.X_world_body)])

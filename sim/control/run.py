@@ -1,8 +1,9 @@
 """What the commands that play a control task share: their settings, and the run itself."""
 
 import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,17 +11,18 @@ from typing import TYPE_CHECKING, Any
 import tyro
 
 from assets.errors import require_at_least
+from sim.cluster import RemoteCells, open_cluster
 from sim.control.scenes import ControlScene
 from sim.device import DeviceName
-from sim.runs.progress import show_progress
+from sim.filling import fill_store
 from sim.task.control import ControlPolicy, JointWorkcell
-from sim.task.playing import Start, play
+from sim.task.playing import Row, Start, play
 
 if TYPE_CHECKING:
     from sim.task.store import EpisodeStore
 
 _MAY_DIFFER = (
-    *("episodes", "device", "threads", "batch", "animations"),
+    *("episodes", "device", "threads", "batch", "ray", "animations"),
     *("scene.start_cache", "scene.garment_dir", "scene.hanger"),
 )
 _EPISODES_PER_SHARD = 8
@@ -45,6 +47,9 @@ class ControlRunConfig[Scene: ControlScene]:
     """CPU threads. Default: one for each core."""
     batch: int | None = None
     """Episodes simulated at once. Default: what suits the device."""
+    ray: str | None = None
+    """Play the episodes on a Ray cluster: local, auto or HOST:PORT. It gets a worker for each GPU,
+    or for every --threads cores."""
 
     def __post_init__(self) -> None:
         require_at_least(self, episodes=1, seed=0, animations=0, batch=1)
@@ -59,17 +64,21 @@ def fill(
     record: bool = False,
     label: str = "episodes",
     time_limit: float | None = None,
+    remote: RemoteCells[JointWorkcell] | None = None,
 ) -> int:
-    """Play those of `starts` that the store lacks into it, and count them."""
-    finished = store.finished_episodes()
-    missing = [start for start in starts if start.episode not in finished]
-    if missing:
-        with show_progress(label, len(starts), done=len(starts) - len(missing)) as advance:
-            played = play(cell, policy, missing, record=record, time_limit=time_limit)
-            for rows in batched(played, _EPISODES_PER_SHARD):
-                store.append(rows)
-                advance(len(rows))
-    return len(missing)
+    """Play those of `starts` that the store lacks into it, in any `remote` cells; count them."""
+    numbered = {start.episode: start for start in starts}
+
+    def play_in(cell: JointWorkcell, some: Sequence[Start]) -> Iterator[Row]:
+        return play(cell, policy, some, record=record, time_limit=time_limit)
+
+    def shards(missing: list[int]) -> Iterator[Sequence[Row]]:
+        some = [numbered[episode] for episode in missing]
+        if remote is None:
+            return batched(play_in(cell, some), _EPISODES_PER_SHARD)
+        return remote.play(play_in, some)
+
+    return fill_store(store, list(numbered), shards, label)
 
 
 def run_control(
@@ -94,9 +103,17 @@ def run_control(
     starts = scene.starts(config.seed, config.episodes, testing=testing)
     identity = {**scene.fingerprints(), **(identity or {})}
     may_differ = (*_MAY_DIFFER, *may_differ)
-    with RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run:
+    with (
+        open_cluster(config.ray, scene.device_name(), config.threads) as cluster,
+        RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run,
+    ):
+        # A copy of the scene has none of what this one has cached.
+        remote = cluster and cluster.host(
+            partial(replace(scene).make_cell, cell.num_envs, cluster.device, cluster.threads),
+            cell.num_envs,
+        )
         store, started = EpisodeStore(run.path / "episodes"), time.perf_counter()
-        made = fill(store, cell, policy, starts, record=record)
+        made = fill(store, cell, policy, starts, record=record, remote=remote)
         speed = {
             "episodes_per_second": made / (time.perf_counter() - started) or None,
             "device": scene.device_name(),

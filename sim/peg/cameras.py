@@ -1,6 +1,7 @@
 """The wrist camera, and a side view for people."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import mujoco
 import numpy as np
@@ -8,6 +9,7 @@ import trimesh
 
 from sim.peg.arm import UNSEEN_GROUP
 from sim.peg.raster import draw
+from sim.shapes import Shape, Shapes
 from sim.task.camera import Camera, CameraNoise, look_at
 
 _LIGHT, _LIGHT_SPREAD = np.array([-0.36, -0.48, 0.8]), 0.5
@@ -36,6 +38,15 @@ class Cameras:
         owners = np.repeat(np.arange(len(shapes), dtype=np.int32), [len(each) for each in shapes])
         paints = 255 * colours[self._geoms[owners], :3].clip(0, 1)
         self._triangles = (np.concatenate(shapes, dtype=np.float32), owners, paints)
+        # The peg's are the last geoms, and of most interest.
+        self._shapes = {
+            geom: Shape(
+                each.reshape(-1, 3),
+                np.arange(3 * len(each)).reshape(-1, 3),
+                tuple(colours[geom, :3].clip(0, 1)),
+            )
+            for geom, each in zip(self._geoms[::-1], shapes[::-1], strict=True)
+        }
         self._X_mount_camera = np.tile(np.eye(4), (num_envs, 1, 1))
         self._lights = np.tile(_LIGHT, (num_envs, 1))
 
@@ -58,6 +69,15 @@ class Cameras:
     def side(self, envs: np.ndarray, size: tuple[int, int]) -> np.ndarray:
         camera = look_at(_SIDE_EYE, _SIDE_TARGET, focal_length=1.0, size=size)
         return self._draw(envs, camera.X_world_camera, _SIDE_FOCAL_LENGTH, size)
+
+    def shapes(self, env: int) -> Shapes:
+        state = self._states[env]
+        poses = np.tile(np.eye(4), (len(state.geom_xpos), 1, 1))
+        poses[:, :3, :3], poses[:, :3, 3] = state.geom_xmat.reshape(-1, 3, 3), state.geom_xpos
+        return {
+            str(geom): replace(shape, X_world_shape=poses[geom])
+            for geom, shape in self._shapes.items()
+        }
 
     def _draw(
         self, envs: np.ndarray, X_world_camera: np.ndarray, focal: float, size: tuple[int, int]

@@ -12,6 +12,7 @@ from sim.peg.cameras import Cameras
 from sim.peg.progress import Progress, Situation
 from sim.peg.reach import Reach
 from sim.peg.world import HOLE_DEPTH, HOLE_PLACE, PEG_PLACE, TIME_STEP
+from sim.shapes import Shapes
 from sim.task.control import ControlTask, Options, Readings
 from sim.task.peg_task import HOME
 
@@ -111,6 +112,9 @@ class PegCell:
     def picture(self, envs: np.ndarray) -> np.ndarray:
         views = [view(envs, _PICTURE_SIZE) for view in (self._cameras.side, self._cameras.wrist)]
         return np.concatenate(views, axis=2)
+
+    def shapes(self, env: int) -> Shapes:
+        return self._cameras.shapes(env)
 
     def situation(self, envs: np.ndarray) -> Situation:
         jaws = (self._touches[envs] > 0).sum(axis=1)

@@ -10,6 +10,7 @@ from typing import IO, Any, Self
 import numpy as np
 
 from assets.errors import InputError
+from sim.runs.processes import is_leader, process_count, wait_for_all
 from sim.runs.report import Block, Table, render_report
 from sim.task.atomic import DRAFT_PATTERN, write_atomically
 
@@ -23,7 +24,7 @@ _MOST_DIFFERENCES_SHOWN = 6
 class RunFolder:
     """A run's folder, held by this process until `close` or the end of a `with` block."""
 
-    def __init__(self, path: Path, record: dict[str, Any], lock: IO[str]) -> None:
+    def __init__(self, path: Path, record: dict[str, Any], lock: IO[str] | None) -> None:
         self.path = path
         self._record = record
         self._lock = lock
@@ -54,6 +55,11 @@ class RunFolder:
             "identity": dict(identity or {}),
         }
         record = json.loads(json.dumps(record, default=_to_json))
+        if process_count() > 1:
+            record["identity"]["the number of processes"] = process_count()
+        if not is_leader():
+            wait_for_all()
+            return cls(path, record, None)
         try:
             path.mkdir(parents=True, exist_ok=True)
             _read_record(path)  # Refuses a foreign folder before leaving a lock file in it.
@@ -74,6 +80,7 @@ class RunFolder:
         except BaseException:
             run.close()
             raise
+        wait_for_all()
         return run
 
     def write_summary(self, summary: Mapping[str, Any]) -> Path:
@@ -94,7 +101,8 @@ class RunFolder:
         return self._write_text("report.html", page)
 
     def close(self) -> None:
-        self._lock.close()
+        if self._lock is not None:
+            self._lock.close()
 
     def __enter__(self) -> Self:
         return self
@@ -106,8 +114,9 @@ class RunFolder:
         return self._write_text(name, json.dumps(content, indent=2) + "\n")
 
     def _write_text(self, name: str, text: str) -> Path:
-        with write_atomically(self.path / name) as file:
-            file.write(text.encode(errors="backslashreplace"))
+        if is_leader():
+            with write_atomically(self.path / name) as file:
+                file.write(text.encode(errors="backslashreplace"))
         return self.path / name
 
 

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
+from sim.runs.processes import is_leader
+
 SECONDS_BETWEEN_LOG_LINES = 15.0
 
 
@@ -15,6 +17,9 @@ def show_progress(label: str, total: int, *, done: int = 0) -> Iterator[Callable
 
     `done` is the work that an earlier run finished. A batch under way may advance by fractions.
     """
+    if not is_leader():
+        yield lambda _amount: None
+        return
     if not sys.stderr.isatty():
         yield _ProgressLog(label, total, done).advance
         return

@@ -4,24 +4,22 @@ import numpy as np
 import quadrants as qd
 
 from sim.sensors.arrays import Bytes4, vec3
+from sim.shapes import HANGER_COLOUR, ROBOT_COLOUR, TABLE_COLOUR, inside_colour
 from sim.task.camera import Label, look_at
 
 KEY_LIGHT = look_at((-1.7, -1.5, 3.2), (0.0, 0.4, 0.15), focal_length=900.0, size=(512, 512))
 """The lamp, as the camera that draws its shadow map. It covers the table and the space above."""
 
 _BACKDROP = (0.95, 0.95, 0.96)
-_TABLE = (0.87, 0.85, 0.81)
-_HANGER = (0.85, 0.56, 0.24)
-_ROBOT = (0.58, 0.61, 0.65)
 
 
 def palette(garment_colours: np.ndarray) -> np.ndarray:
     """The linear RGB of each `Label`, float32 (n, labels, 3), for garments of RGB (n, 3)."""
     colours = np.empty((len(garment_colours), len(Label), 3), np.float32)
-    colours[:, Label.NOTHING], colours[:, Label.TABLE] = _BACKDROP, _TABLE
+    colours[:, Label.NOTHING], colours[:, Label.TABLE] = _BACKDROP, TABLE_COLOUR
     colours[:, Label.GARMENT_OUTSIDE] = garment_colours
-    colours[:, Label.GARMENT_INSIDE] = 0.45 * garment_colours + 0.55
-    colours[:, Label.HANGER], colours[:, Label.ROBOT] = _HANGER, _ROBOT
+    colours[:, Label.GARMENT_INSIDE] = inside_colour(garment_colours)
+    colours[:, Label.HANGER], colours[:, Label.ROBOT] = HANGER_COLOUR, ROBOT_COLOUR
     return colours**2  # Light adds up linearly; squaring stands in for the sRGB curve.
 
 

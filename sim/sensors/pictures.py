@@ -13,6 +13,7 @@ from sim.sensors.lighting import KEY_LIGHT
 from sim.sensors.raster import ZBuffer
 from sim.sensors.scene import Scene
 from sim.sensors.shading import shade
+from sim.shapes import CLOTH_COLOUR
 from sim.task.camera import Camera
 
 
@@ -49,7 +50,7 @@ def render_colour(
     X_world_hanger: np.ndarray,
     camera: Camera,
     *,
-    garment_colours: ArrayLike = (0.25, 0.47, 0.75),
+    garment_colours: ArrayLike = CLOTH_COLOUR,
     supersampling: int = 1,
     draft: bool = False,
 ) -> np.ndarray:

@@ -28,7 +28,8 @@ from sim.sensors.arrays import (
     vec3,
 )
 from sim.sensors.props import draw_props
-from sim.sensors.scene import TABLE_BOX, Scene
+from sim.sensors.scene import Scene
+from sim.shapes import TABLE_BOX
 from sim.task.camera import Camera, Label
 
 NEAR = 0.01

@@ -10,9 +10,6 @@ from assets.errors import InputError
 from assets.hanger import Hanger
 from sim.sensors.arrays import DeviceArray, Floats2, Floats3, Ints1, Ints2, Ints3
 
-TABLE_BOX = ((-0.75, -0.4), (0.75, 1.2))
-"""Lowest and highest (x, y) [m] of the table top, which is at z = 0."""
-
 
 class Meshes(NamedTuple):
     """One padded triangle mesh for each env, laid out like the garments of a `Scene`."""

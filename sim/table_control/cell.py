@@ -6,6 +6,7 @@ import numpy as np
 
 from assets import ur5e
 from sim.labels import COVERED
+from sim.shapes import Shapes
 from sim.task.arm_planner import NOBODY
 from sim.task.control import Options, Readings
 from sim.task.table_control import SHUT, TABLE_CONTROL, control_camera, pack, pictures, unpack
@@ -92,6 +93,9 @@ class TableControlCell:
 
     def picture(self, envs: np.ndarray) -> np.ndarray:
         return self.table.picture(envs)
+
+    def shapes(self, env: int) -> Shapes:
+        return self.table.shapes(env)
 
     def _take_stock(self, envs: np.ndarray) -> None:
         """Count for how many steps in a row each condition of the labels has held."""

@@ -15,6 +15,8 @@ from sim.task.rehearsal import Script, refusals
 from sim.task.workcell import Hand, Workcell
 
 COLLISION = "the hand would hit the hanger"
+POINTS = (("press", "lift"), ("drag", "rotate"))
+"""What the two points of each primitive are called."""
 
 PrimitivesName = Literal["improved", "paper"]
 type Primitive = Callable[[Motion, np.ndarray, np.ndarray], None]
