@@ -7,7 +7,7 @@ from typing import Any
 
 from assets.errors import InputError
 from real.clock import Clock, Job
-from real.device import Channels
+from real.device import SERVO_PERIOD, Channels
 from real.drivers.camera import CameraDevice, CameraSection
 from real.drivers.realsense import RealSenseSection, import_realsense
 from real.drivers.stream import Lens, Stream
@@ -95,7 +95,7 @@ class FedCamera(CameraDevice):
 
     def _start_polling(self) -> Job:
         self._fetching = threading.Lock()
-        return self.clock.every(1.0 / self.section.rate, self._beat)
+        return self.clock.every(2 * SERVO_PERIOD, self._beat)  # It adds no steps to the emulators.
 
     def _beat(self) -> None:
         if self._fetching.acquire(blocking=False):
