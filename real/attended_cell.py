@@ -32,7 +32,7 @@ class AttendedCell:
         """The camera that shows people the most."""
 
     def picture(self, envs: np.ndarray) -> np.ndarray:
-        return self.overview.read()["colour"][None][envs]
+        return self.station.read(self.overview.name)["colour"][None][envs]
 
     def lay_out(self, seed: int, options: Options, hanger_lies: bool = False) -> None:
         """Have a start laid out round the arms as they stand. Nothing moves."""

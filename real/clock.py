@@ -10,6 +10,10 @@ SAME_TIME = 1e-6
 """Times that differ by less [s] are one moment."""
 
 
+def next_multiple(period: float, now: float) -> float:
+    return period * ((now + SAME_TIME) // period + 1)
+
+
 @dataclass(eq=False)
 class Job:
     """A function that a clock calls at a fixed rate."""
@@ -34,7 +38,7 @@ class Clock(Protocol):
     def sleep(self, seconds: float) -> None: ...
 
     def every(self, period: float, run: Callable[[], object]) -> Job:
-        """Call `run` every `period` [s], the first time after one period."""
+        """Call `run` every `period` [s], the first time within one period."""
 
     def patience(self, seconds: float) -> float:
         """The wall time [s] to wait for an answer that a device gives within `seconds`."""
@@ -92,7 +96,8 @@ class LockstepClock:
                     job.run()
 
     def every(self, period: float, run: Callable[[], object]) -> Job:
-        self._jobs.append(job := Job(period, run, self._now + period))
+        """Jobs fall on whole periods, so their phases do not depend on when they were started."""
+        self._jobs.append(job := Job(period, run, next_multiple(period, self._now)))
         return job
 
     def patience(self, seconds: float) -> float:

@@ -66,8 +66,12 @@ class Device[S: DeviceSection](ABC):
         """Latch a fault. The first is kept, as it is the cause of any others."""
         self.fault = self.fault or f"{self.name}: {message}"
 
+    def is_stale(self) -> bool:
+        return self.clock.now() - self.stamp > self.section.max_age + SAME_TIME
+
     def check(self) -> None:
-        if (age := self.clock.now() - self.stamp) > self.section.max_age + SAME_TIME:
+        if self.is_stale():
+            age = self.clock.now() - self.stamp
             self.fail(f"no new sample for {age:.2f} s. Check its power and its link.")
         if self.fault is not None:
             raise Fault(self.fault)

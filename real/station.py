@@ -14,10 +14,10 @@ from assets.errors import InputError
 from real.calibration import Calibration
 from real.cell_file import CellFile
 from real.clock import SAME_TIME, Clock
-from real.device import SERVO_PERIOD, Actuator, Channels, Fault
+from real.device import SERVO_PERIOD, Actuator, Channels, Device, Fault
 from real.safety import Guard, Paths, along
 
-_APPROACH_PERIOD = 0.05  # [s]
+_APPROACH_PERIOD, _GRACE = 0.05, 1.0  # [s]
 _LONGEST_LAG = 0.25
 """An arm that is further behind its targets [s, at full speed] is not following them."""
 
@@ -105,7 +105,7 @@ class Station:
         if self.fault is not None:
             raise Fault(self.fault)
         for device in self.devices.values():
-            device.check()
+            self._caught_up(device).check()
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -119,7 +119,7 @@ class Station:
             raise
 
     def read(self, name: str) -> Channels:
-        return self.devices[name].read()
+        return self._caught_up(self.devices[name]).read()
 
     def position(self, name: str) -> np.ndarray:
         return np.array(self.read(name)["position"], float)
@@ -195,6 +195,15 @@ class Station:
             while any(self.actuators[name].is_moving() for name in openings):
                 self.clock.sleep(_APPROACH_PERIOD)
                 self.check()
+
+    def _caught_up(self, device: Device) -> Device:
+        """While nothing can move, a sample that an import or a disk has held up is waited for."""
+        deadline = self.clock.now() + _GRACE
+        while not self._setpoints and device.is_stale() and device.fault is None:
+            if self.clock.now() > deadline:
+                break
+            self.clock.sleep(SERVO_PERIOD)
+        return device
 
     def _enabled(self) -> dict[str, np.ndarray]:
         with self._lock:

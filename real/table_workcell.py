@@ -93,12 +93,14 @@ class RealWorkcell(AttendedCell):
         """`perception` has the methods of `TablePerception`."""
         super().__init__(station, operator, pictures)
         self._perception, self._own_hanger, self._hanger = perception, hanger, hanger
-        self._camera = station.devices[station.cell.source("height")[0]]
+        self._camera = station.cell.source("height")[0]
         self._drivers = ArmDrivers(self)
         speed = min(station.guard.speed(name).min() for name in station.cell.state[::2])
         self.arms = ArmHands(self.layout.pair(), self._drivers, self, Pace(joint_speed=speed))
         self._lying: np.ndarray | None = None
-        self._view = perception.look(self._camera.read())  # Models load before anything moves.
+        self._view = perception.look(
+            self.station.read(self._camera)
+        )  # Models load before anything moves.
         self._view_is_current = False
 
     def reset(
@@ -117,7 +119,7 @@ class RealWorkcell(AttendedCell):
     def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         cloud = np.zeros((0, 3))
         with self.noting_faults():
-            cloud = self._perception.hanger_cloud(self._camera.read())
+            cloud = self._perception.hanger_cloud(self.station.read(self._camera))
         return [cloud], self.overview.camera().X_world_camera[:, :3, 3]
 
     def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
@@ -137,7 +139,7 @@ class RealWorkcell(AttendedCell):
         if not self._view_is_current:
             self._view = np.zeros_like(self._view[0]), np.zeros_like(self._view[1])
             with self.noting_faults():
-                self._view = self._perception.look(self._camera.read())
+                self._view = self._perception.look(self.station.read(self._camera))
             self._view_is_current = True
         heights, masks = (each[None].copy() for each in self._view)
         if not as_torch:

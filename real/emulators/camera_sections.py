@@ -1,12 +1,11 @@
 """Sections whose drivers get an emulator's pictures through their own library, or its stand-in."""
 
 import logging
-import threading
 from collections.abc import Mapping
 from typing import Any
 
 from assets.errors import InputError
-from real.clock import Clock, Job
+from real.clock import Clock, Job, LockstepClock
 from real.device import SERVO_PERIOD, Channels
 from real.drivers.camera import CameraDevice, CameraSection
 from real.drivers.realsense import RealSenseSection, import_realsense
@@ -24,7 +23,8 @@ class FedSection(CameraSection):
     lens: Lens
 
     def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> CameraDevice:
-        return FedCamera(name, self, clock, calibration)
+        kind = OnDemandCamera if isinstance(clock, LockstepClock) else FedCamera
+        return kind(name, self, clock, calibration)
 
     def stream(self) -> "FedStream":
         feed = Feed(self.address, _PATIENCE)
@@ -79,28 +79,29 @@ class FedStream:
 
 
 class FedCamera(CameraDevice):
+    """In real time it captures beside the control loop, as a real one does."""
+
+    def _open_stream(self) -> Stream:
+        return self.section.stream()
+
+    def _start_polling(self) -> Job:
+        return self.clock.every(1.0 / self.section.rate, lambda: self._poll(self.section.max_age))
+
+
+class OnDemandCamera(FedCamera):
     """Drawing is slow, so between reads it only learns that frames would have come."""
 
     _stream: FedStream | None
 
     def uncropped(self) -> Channels:
         self.check()
-        with self._fetching:
-            if not self._poll(self.section.max_age):
-                self.fail("no frame has come. Check its power and its link.")
+        if not self._poll(self.section.max_age):
+            self.fail("no frame has come. Check its power and its link.")
         return super().uncropped()
 
-    def _open_stream(self) -> Stream:
-        return self.section.stream()
-
     def _start_polling(self) -> Job:
-        self._fetching = threading.Lock()
         return self.clock.every(2 * SERVO_PERIOD, self._beat)  # It adds no steps to the emulators.
 
     def _beat(self) -> None:
-        if self._fetching.acquire(blocking=False):
-            alive = self._stream is not None and self._stream.feed.is_alive()
-            self._fetching.release()
-            if not alive:
-                return
-        self.stamp = self.clock.now()
+        if self._stream is not None and self._stream.feed.is_alive():
+            self.stamp = self.clock.now()

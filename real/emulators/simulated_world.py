@@ -9,7 +9,7 @@ import numpy as np
 from assets.errors import InputError
 from assets.hanger import Hanger
 from real.cell_file import CellFile
-from real.clock import SAME_TIME
+from real.clock import SAME_TIME, next_multiple
 from real.drivers.camera import CameraSection
 from real.drivers.leader import LeaderSection
 from real.emulators.launch import Emulation
@@ -23,6 +23,8 @@ from sim.task.playing import Row, Start
 from sim.task.workcell import Hand
 
 _PICTURES = ("colour", "depth", "labels")
+_COMMON_PERIOD = 0.1
+"""Every device is sampled at its multiples [s], so steps that start at one see fresh samples."""
 
 
 class SimulatedWorld(StillWorld):
@@ -148,7 +150,8 @@ class EmulatedOperator:
         return self.world.prepare(seed, options, hanger_lies)
 
     def begin(self) -> None:
-        self._cleared = False
+        self._cleared, clock = False, self.emulation.clock
+        clock.sleep(next_multiple(_COMMON_PERIOD, clock.now()) - clock.now())
         self.world.begin()
 
     def calls_it_over(self) -> bool:
