@@ -44,9 +44,10 @@ class Rate:
         """Wilson's score interval."""
         if self.trials == 0:
             return 0.0, 1.0
-        from statsmodels.stats.proportion import proportion_confint
+        # Every run needs this one, and statsmodels would load pandas for it.
+        from scipy.stats import binomtest
 
-        low, high = proportion_confint(self.successes, self.trials, 1 - CONFIDENCE, "wilson")
+        low, high = binomtest(self.successes, self.trials).proportion_ci(CONFIDENCE, "wilson")
         # At 0 and 1, rounding can leave the rate just outside.
         return min(float(low), self.value), max(float(high), self.value)
 
