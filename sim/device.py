@@ -60,6 +60,7 @@ def usable_cores() -> int:
 
 def _start_quadrants(name: str, threads: int) -> str:
     os.environ.setdefault("ENABLE_QUADRANTS_HEADER_PRINT", "False")
+    os.environ.setdefault("QD_ENABLE_PYBUF", "0")  # It takes a Ray worker for a notebook.
     import quadrants as qd
     from quadrants.lang.misc import is_arch_supported
 

@@ -38,7 +38,7 @@ class Decisions:
         corners = to_table(corners[None], seen["collar"])[0]
         pixels = world_to_pixel(corners).reshape(-1, 2).astype(int).clip(0, SIZE - 1)
         (left, top), (right, bottom) = pixels.min(axis=0), pixels.max(axis=0) + 1
-        height = float(np.percentile(seen["height"][0, top:bottom, left:right], 95))
+        height = float(np.percentile(seen["height"][0, top:bottom, left:right], 80))
         maps = [self.maps(seen, given) for given in (None, *points[:1])] if self.maps else []
         marks = Marks(
             height=height + _ABOVE_THE_CLOTH,

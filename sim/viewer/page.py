@@ -86,6 +86,7 @@ class Page:
         self._moments.append(moment)
 
     def click(self, height: float) -> np.ndarray:
+        self._rays = queue.Queue()  # Without the clicks from before it was asked for.
         self.say("Your turn. A point outside its box is moved into it.")
         while self._requests.empty():
             ray = self._rays.get()

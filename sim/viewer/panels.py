@@ -10,12 +10,13 @@ from sim.viewer.moments import Moment
 
 _PALETTE = [colors.to_hex(colormaps["tab10"](at)) for at in range(10)]
 _FUTURE = {
-    "label": "",
+    "label": "to come",
     "scale": "future",
     "width": 0,
     "fill": "rgba(0,0,0,0.1)",
     "points": {"show": False},
 }
+_WIDTH = 256
 
 
 class Panels:
@@ -31,9 +32,9 @@ class Panels:
         for name, picture in now.pictures.items():
             before, handle = self._pictures.get(name, (None, None))
             if handle is None:
-                handle = self._gui.add_image(picture, label=name, format="png", order=100)
+                handle = self._gui.add_image(_widened(picture), label=name, format="png", order=100)
             elif picture is not before:
-                handle.image = picture
+                handle.image = _widened(picture)
             self._pictures[name] = picture, handle
 
         steps = np.arange(len(moments), dtype=float)
@@ -56,3 +57,8 @@ class Panels:
                 height=130,
                 order=200 + len(self._plots),
             )
+
+
+def _widened(picture: np.ndarray) -> np.ndarray:
+    factor = max(1, _WIDTH // picture.shape[1])
+    return picture.repeat(factor, axis=0).repeat(factor, axis=1)

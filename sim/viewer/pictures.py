@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 
 from sim.observation_picture import shade
-from sim.task.top_down import SIZE, world_to_pixel
+from sim.task.top_down import SIZE
 
 _OPACITY = 0.75
 _ZOOM, _HALF_SIDE = 4, 28
@@ -20,17 +20,17 @@ def coloured(values: np.ndarray) -> np.ndarray:
 
 
 def top_down(seen: Mapping[str, np.ndarray], maps: list[np.ndarray]) -> np.ndarray:
-    """The observation of a batch of one round its collar, once under each of the `maps`."""
-    relief, panels = _enlarged(shade(seen["height"][0], seen["masks"][0])), []
-    for picture in map(coloured, maps):
+    """The observation of a batch of one: round and under each of the `maps`, or else whole."""
+    relief, panels = shade(seen["height"][0], seen["masks"][0]), []
+    for values in maps:
+        picture = coloured(values)
         opacity = picture[..., 3:] / 255
-        panels.append(((1 - opacity) * relief + opacity * picture[..., :3]).astype(np.uint8))
-    middle = world_to_pixel(seen["collar"][0, :2]) + np.array([0, _HALF_SIDE / 3])
-    column, row = _ZOOM * (middle.astype(int) - _HALF_SIDE).clip(0, SIZE - 2 * _HALF_SIDE)
-    side = 2 * _ZOOM * _HALF_SIDE
-    return np.hstack(
-        [each[row : row + side, column : column + side] for each in panels or [relief]]
-    )
+        picture = (1 - opacity) * _enlarged(relief) + opacity * picture[..., :3]
+        middle = np.argwhere(np.isfinite(values)).sum(axis=0) // max(1, np.isfinite(values).sum())
+        row, column = _ZOOM * (middle - _HALF_SIDE).clip(0, SIZE - 2 * _HALF_SIDE)
+        side = 2 * _ZOOM * _HALF_SIDE
+        panels.append(picture[row : row + side, column : column + side].astype(np.uint8))
+    return np.hstack(panels) if panels else relief
 
 
 def sensor_picture(frame: np.ndarray) -> np.ndarray:

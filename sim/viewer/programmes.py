@@ -170,7 +170,7 @@ class _Replays:
         start = next((each for each in starts if each.seed == seed), Start(origin.episode, seed))
         replay = play_control(self._screen, title, cell, policy, start, row)
         if "scene" not in settings:
-            return "No simulated run is on record for it: the arms follow it in a start of ours."
+            return "It has no simulated run's settings, so the start shown may not be its own."
         return _SAME if _agree(replay, row) else _DIFFERENT
 
 

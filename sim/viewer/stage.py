@@ -11,7 +11,7 @@ from sim.viewer.moments import Marks
 from sim.viewer.pictures import coloured
 
 _POINT_COLOURS = ((230, 30, 30), (20, 20, 20))
-_FLAT, _UPRIGHT = np.array([0.25, -1.1, 1.3]), np.array([0.9, -1.7, 0.6])
+_FLAT, _UPRIGHT = np.array([0.1, -0.75, 1.3]), np.array([0.9, -1.7, 0.6])
 """Where the camera starts, per size of what it looks at, if that lies down and if it does not."""
 _SMALLEST = 0.25
 
@@ -19,7 +19,8 @@ _SMALLEST = 0.25
 class Stage:
     def __init__(self, server: Any) -> None:
         self._server, self._scene = server, server.scene
-        self._scene.configure_environment_map("studio", environment_intensity=0.5)
+        self._scene.configure_environment_map(None)
+        self._scene.add_light_ambient("/sky", intensity=1.0)
         self._meshes: dict[str, tuple[Shape, Any]] = {}
         self._marks: Marks | None = None
         self._drawn: list[Any] = []
@@ -43,7 +44,7 @@ class Stage:
         size, target = max((high - low).max(), _SMALLEST), (low + high) / 2
         lying = high[2] - low[2] < 0.3 * (high - low).max()
         if lying:
-            target[1] = high[1] - size / 4  # The collar is at the far end.
+            target[1] = high[1] - size / 8  # The collar is at the far end.
         eye = target + 0.6 * size * (_FLAT if lying else _UPRIGHT)
         clients = self._server.get_clients().values()
         for camera in (self._server.initial_camera, *(client.camera for client in clients)):

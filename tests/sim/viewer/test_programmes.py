@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -68,11 +70,13 @@ def test_an_episode_from_hardware_shows_what_its_camera_saw(evaluation, tmp_path
 def test_control_episodes_are_replayed_from_their_actions_or_their_policy(record, tmp_path):
     scene, run = PegScene(clearance="loose"), tmp_path / "run"
     evaluate_control(
-        EvaluateControlConfig(
+        config := EvaluateControlConfig(
             env="PegInsert-v0", scene=scene, out=run, episodes=1, record=record, animations=0
         )
     )
-    merge(MergeConfig(datasets=(str(run), str(run)), out=tmp_path / "both"))
+    other = replace(config, scene=PegScene(), out=tmp_path / "other", seed=1)
+    evaluate_control(other)
+    merge(MergeConfig(datasets=(str(other.out), str(run)), out=tmp_path / "both"))
     filter_episodes(
         FilterConfig(dataset=str(tmp_path / "both"), where=("episode=1",), out=tmp_path / "one")
     )
