@@ -1,0 +1,1 @@
+"""The study of the instrumented hanger, in simulation."""
