@@ -25,6 +25,8 @@ class AttendedCell:
     ) -> None:
         self.station, self.operator, self._pictures = station, operator, pictures
         self.layout = Layout(station.cell)
+        self._loaded: set[str] = set()
+        """The grippers that no policy opens, once they have what they hold."""
         cameras = [each for each in station.devices.values() if isinstance(each, CameraDevice)]
         if not cameras:
             raise InputError(f"{station.cell.path} names no camera under [observations].")
@@ -66,18 +68,20 @@ class AttendedCell:
 
     def _approach(self, starts: Positions) -> None:
         station, openings = self.station, self.layout.openings
-        holding = {name for name in openings if station.position(name)[0] < 0.9 * openings[name]}
-        if letting_go := [name for name in station.cell.state if name in holding]:
-            self.operator.confirm(f"Hold whatever is in {' and '.join(letting_go)}, to be let go.")
-            station.set_grippers({name: openings[name] for name in letting_go})
+        loading = [name for name in openings if name not in self._loaded]
+        closed = [name for name in loading if station.position(name)[0] < 0.9 * openings[name]]
+        if closed:
+            self.operator.confirm(f"Hold whatever is in {' and '.join(closed)}, to be let go.")
+            station.set_grippers({name: openings[name] for name in closed})
         self.operator.confirm("Stand clear: the arms will move to their start.")
         station.enable()
         station.move_to({name: start for name, start in starts.items() if name not in openings})
         station.disable()
-        for name in openings:
-            if name in starts and not starts[name][0] and name not in holding - {*letting_go}:
+        for name in loading:
+            if name in starts and not starts[name][0]:
                 self.operator.confirm(f"Put into {name} what it is to hold. Mind your fingers.")
                 station.set_grippers({name: 0.0})
+        self._loaded = set(openings) - set(station.cell.state)
 
     def _ask_for_the_start(self, seed: int, then: str) -> None:
         request, pictures, one = f"Lay out the start.{then}", self._pictures, np.arange(1)

@@ -111,6 +111,9 @@ def load_cell(name: str | Path) -> CellFile:
         hanger=top.hanger,
     )
     sources = {f"observations.{key}": cell.source(key)[0] for key in cell.observations}
+    for name, section in cell.devices.items():
+        if (arm := getattr(section, "mounted_on", None)) is not None:
+            sources[f"devices.{name}.mounted_on"] = arm
     for key, device in [*(("state", device) for device in cell.state), *sources.items()]:
         if device not in cell.devices:
             raise InputError(f"{path}: {key} names no device: {_unknown(device, cell.devices)}")

@@ -108,6 +108,8 @@ class Actuator[S: DeviceSection](Device[S]):
     """Of each joint, in its unit a second."""
     is_arm: ClassVar[bool] = True
     """An arm's joints are angles, and it has an outline. Otherwise it is a gripper."""
+    finger_reach: ClassVar[float] = 0.0
+    """How far [m] an arm's fingers stand out beyond the end of its outline's last axis."""
     streams: ClassVar[bool] = False
     """Whether it wants a target at every tick of the servo loop, or only where each step ends."""
 

@@ -67,7 +67,8 @@ class RealJointWorkcell(AttendedCell):
         self.station.disable()
         outcome = {"fault_cause": ""} | self.operator.outcome(self.task)
         if self.station.fault is not None:
-            outcome |= {"success": False, "fault_cause": self.station.fault}
+            outcome |= dict.fromkeys({"success", "hung"} & set(outcome), False)
+            outcome["fault_cause"] = self.station.fault
             outcome["failure"] = outcome["failure"] or "fault"
         return {
             key: np.array([value], object if isinstance(value, str) else None)

@@ -66,7 +66,7 @@ class Person:
             raise KeyboardInterrupt
 
     def clear(self, fault: str) -> None:
-        question = f"The cell has stopped. {fault}\nRemove the cause."
+        question = f"{fault}\nRemove the cause."
         if self.choose(question, ("reset", "quit")) == "quit":
             raise KeyboardInterrupt
 

@@ -7,7 +7,7 @@ import numpy as np
 from learning.trials.protocol import Trial
 from real.table_workcell import RealWorkcell
 from sim.task.arm_paths import Pace
-from sim.task.episodes import Rules
+from sim.task.episodes import Rules, failed_phase
 from sim.task.insert_env import InsertEnv
 from sim.task.playing import Row, Start
 
@@ -59,12 +59,11 @@ class PrimitiveRig:
             seen, _, over, _, info = self._env.step(actions[stage])
             coverage[stage] = info["coverage"]
         station.disable()
-        phase = "drag-and-rotate" if info["s1"] else "press-and-lift"
         return {
             "seed": start.seed,
             **{key: info[key] for key in _OUTCOMES},
             "fault_cause": info["fault_cause"] and (station.fault or info["fault_cause"]),
-            "failure": "" if info["success"] else phase,
+            "failure": failed_phase(info),
             "hanger": self._cell.hanger(0).name,
             "primitives": self._rules.primitives,
             "steps": round((station.clock.now() - began) / Pace.period),

@@ -106,7 +106,7 @@ class PrimitivePlayers:
             raise InputError(f"{self.env} ends after its primitives. Leave out --timeout.")
         self._config, self._stack, self.shapes = config, stack, dict[str, list[int]]()
         device = start_torch(config.device, config.threads)
-        folders = [run_folder(name, "policy", "which is learned") for name in config.policy]
+        folders = [run_folder(name, "policy", "which is shipped") for name in config.policy]
         loaded = [load_trained(folder, config.primitives, device) for folder in folders]
         self._policies = [policy for policy, _ in loaded]
         detector, identity = load_detector(config.keypoints)

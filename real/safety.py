@@ -98,7 +98,8 @@ class Guard:
             inside = np.minimum(tips - limits.workspace_min, limits.workspace_max - tips)
             margins[f"{name} would leave the workspace"] = inside.min(axis=1)
             margins[f"{name} would come too near the table"] = np.minimum(
-                table_gap(capsules[:, :-1]) - limits.table_clearance, tips[:, 2]
+                table_gap(capsules[:, :-1]) - limits.table_clearance,
+                tips[:, 2] - self.arms[name].finger_reach,
             )
             if capsules.shape[1] == len(PART_NAMES):  # Only a UR5e's parts are known by name.
                 margins[f"{name} would hit itself"] = self_gap(capsules)

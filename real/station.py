@@ -1,6 +1,7 @@
 """The connected devices of a cell, and the servo loop, through which alone they are moved."""
 
 import gc
+import logging
 import sys
 import threading
 from collections.abc import Collection, Iterator, Mapping
@@ -88,8 +89,10 @@ class Station:
 
     def trip(self, cause: str) -> None:
         with self._lock:
-            self.fault = self.fault or cause
+            known, self.fault = self.fault, self.fault or cause
             self.disable()
+        if known is None:
+            logging.getLogger(__name__).warning("The cell has stopped. %s", cause)
 
     def reset(self) -> None:
         """Clear the latch. It stays disabled, and will start from where the arms then are."""

@@ -75,7 +75,7 @@ class Ur5eSection(DeviceSection):
 class Ur5e(Actuator[Ur5eSection]):
     """Its channels are `position` [rad] and `force` [N], which is on the tool, in the world."""
 
-    streams = True
+    streams, finger_reach = True, ur5e.FINGERS_RADIUS
 
     def __init__(self, name: str, section: Ur5eSection, clock: Clock) -> None:
         super().__init__(name, section, clock)

@@ -55,6 +55,7 @@ def test_the_examples_arms_stand_where_the_simulated_ones_do(example, name, arm)
         ('"ur5e"', '"ur5"', r"devices.left.kind is unknown.*ur5e\?"),
         ('"head.depth"', '"haed.depth"', r"observations.height names no device.*head\?"),
         ('"left", ', '"right", ', "state names a device twice"),
+        ('"realsense"', '"realsense"\nmounted_on = "Left"', r"head.mounted_on names no.*left\?"),
         ("format_version = 1", "format_version = 2", "format_version = 2"),
         ("[devices.head]", '[safety]\nmax_step = "10 rad"\n[devices.head]', "safety.max_step"),
         ("[devices.head]", "[devices.head", "not TOML.*line"),

@@ -52,7 +52,7 @@ def test_the_table_the_other_arm_and_the_joints_ranges_are_kept():
     with pytest.raises(Fault, match="left would come too near right"):
         roomy.require_safe(way_to(*middle), 10.0)
     with pytest.raises(Fault, match="left would come too near the table"):
-        roomy.require_safe(way_to(left=(0, 0, -PARKS[0, 2, 3] - 0.005)), 10.0)
+        roomy.require_safe(way_to(left=(0, 0, -PARKS[0, 2, 3] - 0.002)), 10.0)
     paths = way_to()
     paths["right"][1, 5] = 7.0
     with pytest.raises(Fault, match=r"right: .* joint 6 would leave its range"):
