@@ -61,5 +61,10 @@ def load_control_policy(
     from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
     from learning.torch_device import start_torch
 
+    if not (folder / CHECKPOINT_NAME).exists():
+        raise InputError(
+            f"There is no policy of joint targets in {folder}. Give the folder of a finished act "
+            "or diffusion run. For one of value-maps, il or sac, leave out --env."
+        )
     policy = ChunkPolicy.load(folder, start_torch(device, threads), execute)
     return policy, fingerprint(folder / CHECKPOINT_NAME), f"a learned policy ({name})"

@@ -7,7 +7,9 @@ import torch
 
 from assets.errors import InputError
 from assets.extras import import_extra
+from learning.checkpoints import load_checkpoint
 from learning.il.policy import IlPolicy
+from learning.imitation import config as imitation
 from learning.sac.config import CHECKPOINT_NAME as SAC_CHECKPOINT
 from learning.value_maps.policy import ValueMapPolicy
 from sim.task.primitives import PrimitivesName
@@ -28,7 +30,10 @@ def load_trained(
         from learning.sac.policy import SacPolicy
 
         return SacPolicy.load(folder, primitives, device), file
+    if (file := folder / imitation.CHECKPOINT_NAME).exists():
+        env = load_checkpoint(file, imitation.CHECKPOINT_KIND).facts["blueprint"]["env"]
+        raise InputError(f"The policy in {folder} gives joint targets for {env}. Add --env {env}.")
     raise InputError(
         f"There is no policy for HangerInsert-v0 in {folder}. Give the folder of a finished "
-        "value-maps, il or sac run. One of act or diffusion needs its --env."
+        "value-maps, il or sac run."
     )

@@ -3,6 +3,7 @@
 Never write them again to make a test pass. A new format gets a new fixture beside the old one.
 """
 
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import torch
 
 from assets import so101
+from learning.imitation.loader import Loader
+from learning.imitation.policy import ChunkPolicy
 from learning.imitation.recordings import Recordings
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.samples import Samples
@@ -54,6 +57,20 @@ def test_a_checkpoint_opens_and_computes_what_it_did():
     row = next(EpisodeStore(FIXTURES / "primitives-v1").rows())
     action = policy({key: row[key][0] for key in ("height", "masks", "collar")} | {"stage": 0})
     assert action.shape == (4,) and (np.abs(action) <= 1).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "outputs"),
+    [("act", [3.5445, -3.9092, -6.3015]), ("diffusion", [3.3337, 5.2360, -6.6048])],
+)
+def test_a_chunk_policy_opens_and_computes_what_it_did(model, outputs, tmp_path):
+    # The small profile, with the routes temporal and film. Its weights repeat, so that it packs.
+    packed = (FIXTURES / "chunk-policies-v1" / f"{model}.safetensors.xz").read_bytes()
+    (tmp_path / "policy.safetensors").write_bytes(lzma.decompress(packed))
+    network = ChunkPolicy.load(tmp_path).network
+    recordings = Recordings.open([FIXTURES / "recordings-v1"], failures=True)
+    windows = Loader(recordings, network.blueprint, tmp_path).windows(np.array([11]), "cpu")
+    assert network.outputs(windows, [0])[0, -1, :3].tolist() == pytest.approx(outputs, abs=2e-3)
 
 
 def test_a_calibration_opens_with_its_cell_file():

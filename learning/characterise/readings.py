@@ -46,7 +46,8 @@ class Sources:
 
     def __init__(self, datasets: Sequence[str], where: Sequence[str]) -> None:
         self._stores = {dataset: EpisodeStore.find(dataset) for dataset in datasets}
-        self._chosen, self._steps, self._layouts = {}, 0, []
+        self._chosen, self._steps = {}, 0
+        self._layouts: list[dict[str, tuple[int, ...]]] = []
         for dataset, store in self._stores.items():
             if store.layout().get("state") != "frames":
                 raise InputError(
@@ -58,7 +59,7 @@ class Sources:
                 raise InputError(f"No episode of {dataset} meets {' and '.join(where)}.")
             self._chosen[dataset] = set(labels["episode"][chosen].tolist())
             self._steps += int(labels["steps"][chosen].sum())
-            self._layouts.append({name: _form(value) for name, value in next(store.rows()).items()})
+            self._layouts.append(dict.fromkeys(labels, ()) | store.step_shapes())
         self.episodes = sum(map(len, self._chosen.values()))
 
     def channels(self) -> list[str]:
@@ -139,20 +140,11 @@ class Sources:
         return [
             name
             for name, form in self._layouts[0].items()
-            if form is not None
-            and len(form) == dimensions
-            and all(layout.get(name) == form for layout in self._layouts)
+            if len(form) == dimensions and all(layout.get(name) == form for layout in self._layouts)
         ]
 
     def _groupings(self) -> list[str]:
         return [DATASET, *self._shared(0)]
-
-
-def _form(value: Any) -> tuple[int, ...] | None:
-    """The shape of one step, () for one value an episode, and None for an array."""
-    if isinstance(value, Frames):
-        return value.values.shape[1:]
-    return None if np.ndim(value) else ()
 
 
 def _entry_names(row: Row, channel: str) -> Sequence[str]:

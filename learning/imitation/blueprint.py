@@ -94,10 +94,17 @@ class Blueprint:
             total += stacked[:, row::factor, column::factor][:, :height, :width]
         return (total / factor**2).astype(dtype)
 
-    def require_fit(self, env: str, shapes: Mapping[str, Any], source: str) -> None:
+    def require_fit(
+        self, env: str, shapes: Mapping[str, Any], source: str, rate: float | None = None
+    ) -> None:
         """Refuse a task or a dataset that does not give what the policy reads."""
         if env != self.env:
             raise InputError(f"The policy is for {self.env}, and {source} is {env}.")
+        if rate not in (None, self.rate):
+            raise InputError(
+                f"The policy learnt at {self.rate:g} Hz and {source} is at {rate:g} Hz, so it "
+                f"would move at another speed. Train it on recordings made at {rate:g} Hz."
+            )
         for key in self.as_it_acts().shapes:
             given = list(shapes[key]) if key in shapes else "missing"
             if given != self.shapes[key]:

@@ -11,6 +11,8 @@ from learning.imitation.network import ChunkNetwork
 from sim.runs.statistics import CONFIDENCE
 
 _RESAMPLES = 2000
+_FEWEST_EPISODES = 3
+"""Resampling fewer would give an interval with next to no width."""
 
 
 @torch.inference_mode()
@@ -53,9 +55,10 @@ def _means(frames: Mapping[str, np.ndarray], seed: int) -> dict[str, Any]:
     _, episodes, counts = np.unique(frames["episode"], return_inverse=True, return_counts=True)
     drawn = np.random.default_rng(seed).integers(len(counts), size=(_RESAMPLES, len(counts)))
     means = np.bincount(episodes, frames["z_curr"])[drawn].sum(axis=1) / counts[drawn].sum(axis=1)
+    interval = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
     return {
         "frames": len(episodes),
         "z_curr": frames["z_curr"].mean(),
-        "z_curr_interval": np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]),
+        "z_curr_interval": interval if len(counts) >= _FEWEST_EPISODES else np.full(2, np.nan),
         "z_pos": frames["z_pos"].mean(),
     }

@@ -21,7 +21,9 @@ from learning.stopwatch import Stopwatch
 from learning.torch_device import low_precision, start_torch
 from learning.trainer import Trainer, cosine_rate
 from sim.runs.folder import RunFolder
+from sim.runs.processes import is_leader
 from sim.runs.report import Gallery, Headline, Text
+from sim.task.atomic import write_atomically
 
 _PRETRAINING = 0.25
 """The route `pretrained` first takes this share of the steps on top, to predict the channel."""
@@ -44,8 +46,10 @@ def train_imitation(
     identity = {"the demonstrations": recordings.fingerprint}
     if config.base is not None:
         identity["the base policy"] = fingerprint(config.base.expanduser() / CHECKPOINT_NAME)
+    content = recordings.content(blueprint.shapes)
     may_differ = ("device", "threads", "dataset", "base")
     with RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run:
+        _require_same_content(run, content)
         if (summary := run.read_summary()) and (run.path / CHECKPOINT_NAME).exists():
             print(f"The policy in {run.path} is trained already.")
             return summary
@@ -87,6 +91,19 @@ def train_imitation(
     return summary
 
 
+def _require_same_content(run: RunFolder, content: str) -> None:
+    """A recording that is imported again, say in other units, has the same seeds and lengths."""
+    path = run.path / "demonstrations.sha256"
+    if path.exists() and path.read_bytes() != content.encode():
+        raise InputError(
+            f"{run.path} holds a run on another version of these demonstrations, with other values "
+            "or picture sizes. Use those to resume it, or choose another --out."
+        )
+    if not path.exists() and is_leader():
+        with write_atomically(path) as file:
+            file.write(content.encode())
+
+
 def _draw_up(config: ImitationConfig, data: Recordings, base: ChunkNetwork | None) -> Blueprint:
     channels = [key for key, shape in data.shapes.items() if len(shape) == 1 and key != "state"]
     if config.channel not in (None, *channels):
@@ -103,7 +120,11 @@ def _draw_up(config: ImitationConfig, data: Recordings, base: ChunkNetwork | Non
     profile = choose_profile(config, data.env)
     if base is not None:
         below = base.blueprint
-        below.require_fit(data.env, data.shapes, "the dataset")
+        below.require_fit(data.env, data.shapes, "the dataset", data.rate)
+        if extra := [key for key in shapes if key not in (*below.shapes, config.channel)]:
+            raise InputError(
+                f"{config.base} does not see {extra[0]}. Drop it with learning.dataset filter."
+            )
         wanted = None if config.route == "film" else config.channel
         if (below.model, below.channel, below.route) != (config.model, wanted, "direct"):
             kind = "no channel" if wanted is None else f"--channel {wanted} and the route direct"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from learning.imitation.blueprint import Blueprint
-from sim.task.control import JointWorkcell
+from sim.task.control import ControlTask, JointWorkcell
 
 
 @dataclass(eq=False)
@@ -27,9 +27,12 @@ class Watcher:
         self._looks = set(self.blueprint.picture_offsets % self.period)
         self._episodes: dict[int, _Episode] = {}
 
+    def require_fit(self, task: ControlTask) -> None:
+        shapes = {key: space.shape for key, space in task.observation_space.items()}
+        self.blueprint.require_fit(task.env_id, shapes, "the env", task.rate)
+
     def reset(self, cell: JointWorkcell, envs: np.ndarray, seeds: np.ndarray) -> None:
-        shapes = {key: space.shape for key, space in cell.task.observation_space.items()}
-        self.blueprint.require_fit(cell.task.env_id, shapes, "the env")
+        self.require_fit(cell.task)
         for env, seed in zip(envs.tolist(), seeds, strict=True):
             self._episodes[env] = _Episode(np.random.default_rng(seed))
 

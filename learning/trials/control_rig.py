@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from learning.trials.protocol import Trial
-from sim.task.control import ControlPolicy, JointWorkcell
+from sim.task.control import ControlPolicy, JointWorkcell, require_fit
 from sim.task.playing import Row, Start, play
 
 
@@ -27,6 +27,8 @@ class ControlRig:
         rest: Callable[[float], None] = time.sleep,
     ) -> None:
         """`starts` has one for each pair. With `record`, rows keep every observation and action."""
+        for policy in policies.values():
+            require_fit(policy, cell.task)
         self.policies: Sequence[str] = list(policies)
         self.simulated = simulated
         self._cell, self._players, self._starts = cell, policies, starts

@@ -15,7 +15,7 @@ from sim.cluster import RemoteCells, open_cluster
 from sim.control.scenes import ControlScene
 from sim.device import DeviceName
 from sim.filling import fill_store
-from sim.task.control import ControlPolicy, JointWorkcell
+from sim.task.control import ControlPolicy, JointWorkcell, require_fit
 from sim.task.playing import Row, Start, play
 
 if TYPE_CHECKING:
@@ -100,6 +100,7 @@ def run_control(
     scene: ControlScene = config.scene
     batch = config.batch and min(config.batch, config.episodes)
     cell = scene.make_cell(batch, config.device, config.threads)
+    require_fit(policy, cell.task)
     starts = scene.starts(config.seed, config.episodes, testing=testing)
     identity = {**scene.fingerprints(), **(identity or {})}
     may_differ = (*_MAY_DIFFER, *may_differ)

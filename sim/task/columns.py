@@ -101,5 +101,11 @@ def names_of(field: pa.Field) -> tuple[str, ...]:
     return tuple(json.loads((field.metadata or {}).get(_NAMES_FIELD, b"[]")))
 
 
+def step_shape(field: pa.Field) -> tuple[int, ...]:
+    """Of one step of a column of `Frames`, whose `layout` has it as a list."""
+    layout = field.metadata[_FRAMES_FIELD]
+    return tuple(json.loads(layout[layout.index(b"[") : layout.index(b"]") + 1]))
+
+
 def _describe(frames: Frames) -> dict[bytes, str]:
     return {_FRAMES_FIELD: frames.layout, _NAMES_FIELD: json.dumps(frames.names)}

@@ -86,6 +86,12 @@ class ControlPolicy(Protocol):
         """The next actions (n, len(task.names)). It is called once for each step."""
 
 
+def require_fit(policy: ControlPolicy, task: ControlTask) -> None:
+    """Let a policy that has a `require_fit(task)` refuse, before anything is written or moved."""
+    if hasattr(policy, "require_fit"):
+        policy.require_fit(task)
+
+
 class ControlEpisodes:
     """One episode in each env of a cell. A `time_limit` [s] replaces the task's."""
 

@@ -9,7 +9,16 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from assets.errors import InputError
-from sim.task.columns import KEY, differences, kind_of, names_of, to_numpy, to_table, to_values
+from sim.task.columns import (
+    KEY,
+    differences,
+    kind_of,
+    names_of,
+    step_shape,
+    to_numpy,
+    to_table,
+    to_values,
+)
 from sim.task.shards import Shards
 
 
@@ -86,6 +95,10 @@ class EpisodeStore:
     def names(self, column: str) -> tuple[str, ...]:
         """The `Frames.names` of a column."""
         return names_of(self.schema().field(column))
+
+    def step_shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of one step of each column of `Frames`. It reads no episode."""
+        return {each.name: step_shape(each) for each in self.schema() if kind_of(each) == "frames"}
 
     def schema(self) -> pa.Schema:
         if self._schema is None:

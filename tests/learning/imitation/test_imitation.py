@@ -3,8 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from pyarrow import csv
 
 from assets.errors import InputError
+from learning.checkpoints import PRETRAINED
+from learning.evaluate import load_policy
 from learning.evaluate_control import EvaluateControlConfig, evaluate_control
 from learning.imitation import profiles
 from learning.imitation.loader import Loader
@@ -12,9 +15,11 @@ from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
 from learning.imitation.recordings import Recordings
 from learning.sensitivity import SensitivityConfig, sensitivity
 from learning.trainer import Trainer
+from sim.task.frames import Frames
 from sim.task.playing import play
 from sim.task.store import EpisodeStore
 from tests.dot_task import TASK, DotCell, DotScene
+from tests.stores import load, save
 
 CPU = torch.device("cpu")
 
@@ -146,3 +151,67 @@ def test_a_policy_refuses_another_task(train):
     cell.task = replace(TASK, env_id="PegInsert-v0")
     with pytest.raises(InputError, match="is for Dot-v0"):
         ChunkPolicy.load(train("act")).reset(cell, np.array([0]), np.array([0]))
+
+
+def edited(dots, folder, edit):
+    """Four of the demonstrations, with the columns that `edit` gives."""
+    return (save(folder, (row | edit(row) for row in load(dots)[:4])),)
+
+
+def evaluate_on_dots(policy, out):
+    settings = {"env": "Dot-v0", "scene": DotScene(), "episodes": 1, "animations": 0}
+    return evaluate_control(EvaluateControlConfig(policy=str(policy), out=out, **settings))
+
+
+def test_a_policy_refuses_another_rate_before_the_run_folder_is_taken(train, dots, tmp_path):
+    run = train("act", dataset=edited(dots, tmp_path / "slow", lambda row: {"rate": 5.0}))
+    with pytest.raises(InputError, match="learnt at 5 Hz and the env is at 10 Hz"):
+        evaluate_on_dots(run, tmp_path / "test")
+    assert not (tmp_path / "test").exists()
+    with pytest.raises(InputError, match="learnt at 5 Hz"):
+        sensitivity_of(run, dots)
+
+
+def test_a_folder_of_the_other_kind_of_policy_says_what_to_do(train, tmp_path):
+    with pytest.raises(InputError, match="Add --env Dot-v0"):
+        load_policy(str(train("act")))
+    with pytest.raises(InputError, match="leave out --env"):
+        evaluate_on_dots(PRETRAINED, tmp_path / "test")
+
+
+def test_the_same_episodes_in_other_units_are_another_run(train, dots, tmp_path):
+    def in_degrees(row):
+        return {"action": Frames(np.degrees(row["action"].values), TASK.names)}
+
+    for copy in "ab":
+        train("act", dataset=edited(dots, tmp_path / copy, lambda row: {}))
+    with pytest.raises(InputError, match="another version of these demonstrations"):
+        train("act", dataset=edited(dots, tmp_path / "degrees", in_degrees))
+
+
+def test_joints_need_no_names_but_each_needs_a_target(train, dots, tmp_path):
+    def state(entries):
+        return lambda row: {"state": Frames(row["state"].values[:, entries])}
+
+    run = train("act", dataset=edited(dots, tmp_path / "unnamed", state([0, 1])))
+    assert ChunkPolicy.load(run).blueprint.names == ["0", "1"]
+    with pytest.raises(InputError, match="a target for each entry"):
+        train("act", dataset=edited(dots, tmp_path / "wide", state([0, 1, 1])))
+
+
+def test_a_base_must_see_every_camera_of_the_dataset(train, dots, tmp_path):
+    dataset = edited(dots, tmp_path / "two", lambda row: {"side": row["view"]})
+    base = train("diffusion", "base")
+    with pytest.raises(InputError, match="does not see side"):
+        train("diffusion", dataset=dataset, channel="pull", route="film", base=base)
+
+
+def test_each_frame_of_z_curr_traces_to_its_episode_and_step(train, dots, tmp_path):
+    rows = {7: load(dots)[0] | {"episode": 7}, 3: load(dots)[1] | {"episode": 3}}
+    run = train("act", channel="pull")
+    summary = sensitivity_of(run, save(tmp_path / "two", rows.values()))
+    frames = csv.read_csv(tmp_path / "run-z" / "frames.csv").to_pylist()
+    assert {frame["episode"] for frame in frames} == {3, 7}
+    for frame in frames:
+        assert frame["phase"] == TASK.phases[rows[frame["episode"]]["phase"].values[frame["step"]]]
+    assert np.isnan(summary["z_curr_interval"]).all(), "Two episodes give no interval."
