@@ -1,5 +1,6 @@
 """Compare policies in matched trials, report on a table of trials, or plan how many to run."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -7,21 +8,12 @@ from typing import Annotated, Any
 import tyro
 
 from learning.trials.protocol import DEFAULT_THRESHOLD, check_threshold
-from learning.trials.simulated import TrialsConfig, simulate_trials
+from learning.trials.simulated import TableScene, TrialsConfig, simulate_trials
 from sim.control.scenes import PRIMITIVES_ENV, chosen_env, scene_class
 from sim.runs.command import run_command
 from sim.runs.folder import RunFolder
 from sim.runs.report import Headline, Table
 from sim.runs.statistics import trials_needed
-from sim.scene_config import SceneConfig, Split
-
-
-@dataclass(frozen=True, kw_only=True)
-class TestGarments(SceneConfig):
-    """What is simulated."""
-
-    split: Split = "test"
-    """Which of the procedural garments to use."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,7 +91,8 @@ def main(config: TrialsConfig | TableConfig | PlanConfig) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    scene: Any = TestGarments
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    scene: Any = TableScene
     default: Any = tyro.MISSING_NONPROP
     if (env := chosen_env()) != PRIMITIVES_ENV:
         scene = scene_class(env)

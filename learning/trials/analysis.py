@@ -100,7 +100,7 @@ def _compare(baseline: list[Result], candidate: list[Result], threshold: float) 
         difference = statistics.paired_difference(*outcomes)
         mcnemar_p = statistics.mcnemar_p(*outcomes)
     # A baseline too near 1 to gain the threshold is sized for losing it.
-    start = min(old.value, 1 - threshold)
+    start = old.value if round(old.value + threshold, 9) <= 1 else max(old.value - threshold, 0.0)
     return Comparison(
         sitting=baseline[0].sitting,
         baseline=baseline[0].policy,

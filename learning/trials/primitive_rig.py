@@ -12,6 +12,8 @@ from sim.collection import Collector, Row
 from sim.episode_plan import EpisodePlan
 from sim.experts import Observations, Policy
 from sim.experts.survey import Generators
+from sim.task.episodes import failed_phase
+from sim.task.pick_up import Detector
 from sim.wardrobe import Wardrobe
 
 if TYPE_CHECKING:
@@ -33,12 +35,14 @@ class PrimitiveRig:
         seed: int,
         batch: int,
         *,
+        keypoints: Detector | None = None,
         record: bool = False,
     ) -> None:
+        """With `keypoints`, the hanger starts on the table and is picked up."""
         self.policies: Sequence[str] = list(policies)
         self._players, self._record = policies, record
         plan = EpisodePlan(wardrobe, _TRIAL_SEEDS + seed)
-        self._collector = Collector(plan, batch, policies[self.policies[0]])
+        self._collector = Collector(plan, batch, policies[self.policies[0]], keypoints)
 
     def temperatures(self) -> Mapping[str, float]:
         return {}
@@ -51,11 +55,10 @@ class PrimitiveRig:
             self._collector.policy = partial(self._act, np.array([each.policy for each in batch]))
             rows = self._collector.collect([trial.pair for trial in batch])
             for trial, row in zip(batch, rows, strict=True):
-                phase = "drag-and-rotate" if row["s1"] else "press-and-lift"
                 kept = {
                     key: value for key, value in row.items() if self._record or not np.ndim(value)
                 }
-                yield trial, kept | {"failure": "" if row["success"] else phase}
+                yield trial, kept | {"failure": failed_phase(row)}
 
     def _act(
         self,

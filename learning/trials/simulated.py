@@ -13,16 +13,27 @@ from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import Rig, TrialProtocol
 from sim.control.scenes import PRIMITIVES_ENV, ControlScene
 from sim.device import DeviceName, start_device
-from sim.scene_config import SceneConfig
+from sim.scene_config import SceneConfig, Split
 
 _MAY_DIFFER = (
     *("device", "threads", "batch", "policies"),
-    *("scene.start_cache", "scene.garment_dir", "scene.hanger"),
+    *("scene.start_cache", "scene.garment_dir", "scene.hanger", "scene.keypoints"),
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrialsConfig[Scene: ControlScene | SceneConfig]:
+class TableScene(SceneConfig):
+    """What is simulated. The defaults are those of learning.evaluate."""
+
+    split: Split = "test"
+    """Which of the procedural garments to use."""
+    keypoints: str = "pretrained"
+    """What finds the hanger on the table: pretrained, or the folder of a keypoints training run.
+    With none, the hanger starts in the hand."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialsConfig[Scene: ControlScene | TableScene]:
     """Play matched trials of two or more policies in simulation. Repeat it to resume."""
 
     env: str = PRIMITIVES_ENV
@@ -91,18 +102,21 @@ def _control_rig(
 def _primitive_rig(
     config: TrialsConfig, names: tuple[str, ...], batch: int
 ) -> tuple[Rig, dict[str, Any], str]:
-    from learning.evaluate import load_policy
+    from learning.evaluate import load_detector, load_policy
     from learning.trials.primitive_rig import PrimitiveRig
     from sim.wardrobe import Wardrobe
 
-    scene: SceneConfig = config.scene
+    scene: TableScene = config.scene
     policies, identity = _load(
         config,
         names,
         lambda name: load_policy(name, scene.primitives, config.device, config.threads),
     )
     device, wardrobe = start_device(config.device, config.threads), Wardrobe(scene)
-    rig = PrimitiveRig(wardrobe, policies, config.seed, batch, record=config.record)
+    detector, identity["the keypoint network"] = load_detector(scene.keypoints)
+    rig = PrimitiveRig(
+        wardrobe, policies, config.seed, batch, keypoints=detector, record=config.record
+    )
     return rig, identity | wardrobe.fingerprints(), device
 
 

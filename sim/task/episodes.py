@@ -42,6 +42,13 @@ class Rules:
 DEFAULT_RULES = Rules()
 
 
+def failed_phase(outcome: Mapping[str, Any]) -> str:
+    """Where an episode with these labels went wrong, or an empty string."""
+    if outcome["fault_cause"] == MISSED:
+        return "pick-up"
+    return "" if outcome["success"] else "drag-and-rotate" if outcome["s1"] else "press-and-lift"
+
+
 class Episodes:
     """One episode in each env of a workcell."""
 

@@ -13,11 +13,11 @@ from learning.trials import runner
 from learning.trials.__main__ import TableConfig, report_table
 from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import TrialProtocol
-from learning.trials.simulated import TrialsConfig, simulate_trials
+from learning.trials.simulated import TableScene, TrialsConfig, simulate_trials
 from learning.trials.table import read_trials
 from sim.episode_plan import EpisodePlan
 from sim.runs.folder import RunFolder
-from sim.scene_config import SceneConfig
+from sim.task import episodes
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 from tests.dot_task import DotCell, DotExpert, DotScene
@@ -142,8 +142,13 @@ def test_simulated_trials_use_no_training_start(tmp_path):
     assert "<b>" not in (tmp_path / "report.html").read_text()
 
 
-def test_trials_of_primitives_share_their_start(tmp_path):
-    scene, protocol = SceneConfig(garments=1), TrialProtocol(blocks=1, trials_per_block=1)
+def test_trials_of_primitives_share_their_start_with_the_hanger_on_the_table(tmp_path, monkeypatch):
+    picked_up, pick_up = [], episodes.pick_up
+    monkeypatch.setattr(episodes, "pick_up", lambda *args: picked_up.append(1) or pick_up(*args))
+    scene, protocol = (
+        TableScene(garments=1, split="all"),
+        TrialProtocol(blocks=1, trials_per_block=1),
+    )
     policies = ("heuristic", "random")
     simulate_trials(
         TrialsConfig(scene=scene, policies=policies, protocol=protocol, out=tmp_path, record=True)
@@ -153,3 +158,5 @@ def test_trials_of_primitives_share_their_start(tmp_path):
     assert (first["actions"][0] != second["actions"][0]).all()
     assert first["seed"] != EpisodePlan(Wardrobe(scene), 0).state_seed(0)
     assert all((row["failure"] == "") == row["success"] for row in (first, second))
+    assert picked_up
+    assert episodes.failed_phase(first | {"fault_cause": episodes.MISSED}) == "pick-up"

@@ -1,4 +1,7 @@
 import csv
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,7 +13,7 @@ from assets.errors import InputError
 from learning.trials.__main__ import PlanConfig, TableConfig, plan, report_table
 from learning.trials.analysis import by_sitting, compare, drift_p, verdict
 from learning.trials.table import Result, read_trials, write_trials
-from sim.runs.statistics import Difference
+from sim.runs.statistics import Difference, trials_needed
 
 CLEAN = "block,policy,success,failure\n1,Ré,1,\n1,B,0,grasp\n2,B,1,\n2,Ré,0,grasp\n"
 
@@ -121,3 +124,15 @@ def test_a_plan_gives_the_textbook_size_and_refuses_points_for_shares(tmp_path):
     assert plan(PlanConfig(out=tmp_path)) == {"trials_per_policy": 408}
     with pytest.raises(InputError, match="ten points"):
         plan(PlanConfig(effect=10, out=tmp_path))
+
+
+def test_a_baseline_too_high_to_gain_the_threshold_is_sized_for_losing_it():
+    results = [Result(policy=name, success=trial > 0) for name in "ab" for trial in range(20)]
+    assert compare(results, 0.1)[0].trials_needed == trials_needed(0.95, -0.1)
+
+
+def test_names_are_printed_in_an_ascii_locale(tmp_path):
+    (tmp_path / "t.csv").write_bytes("policy,success\nRé,1\n".encode())
+    command = ["-m", "learning.trials", "report", tmp_path / "t.csv", "--out", tmp_path / "out"]
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert b"R\\xe9: 100" in subprocess.check_output([sys.executable, *command], env=ascii_only)
