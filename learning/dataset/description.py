@@ -5,19 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from sim.control.report import rates_of
 from sim.runs.report import Block, Headline, Table
-from sim.runs.statistics import Rate
 from sim.task.frames import Frames
 from sim.task.store import EpisodeStore
 
-_RATES = {"s1": "s1", "success": "success", "hung": "hung", "faults": "fault"}
 _MOST_VALUES_SHOWN = 5
 
 
 def describe(store: EpisodeStore) -> tuple[dict[str, Any], list[Block]]:
     """Reads the columns with one value an episode, and one whole episode."""
     labels = store.scalars()
-    rates = {key: Rate.of(labels[column]) for key, column in _RATES.items() if column in labels}
+    rates = rates_of(labels)
     counts = {"episodes": len(labels["episode"])}
     if "steps" in labels:
         counts["steps"] = int(labels["steps"].sum())

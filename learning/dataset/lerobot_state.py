@@ -9,6 +9,13 @@ import numpy as np
 from assets import so101
 from assets.errors import InputError
 
+_CHANNELS = dict.fromkeys(("", "pos", "position"), "state") | {
+    "cur": "current",
+    "temp": "temperature",
+    "volt": "voltage",
+}
+"""Our name for a word of an entry's name. The motor-current study's data has the short ones."""
+
 
 def joint_name(name: str) -> str:
     return name.removeprefix("main_").removesuffix(".pos")
@@ -65,6 +72,6 @@ def _parse(name: str, joints: Sequence[str]) -> tuple[str, str]:
     for joint in sorted(joints, key=len, reverse=True):
         if joint in name:
             channel = name.replace(joint, "").strip("._").lower().removeprefix("present_")
-            return "state" if channel in ("", "pos", "position") else channel, joint
+            return _CHANNELS.get(channel, channel), joint
     channel, dot, entry = name.partition(".")
     return (channel, entry) if dot else ("state", name)

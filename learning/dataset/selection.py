@@ -56,7 +56,9 @@ def numbered(episodes: np.ndarray, numbers: Sequence[str]) -> np.ndarray:
 
 def _like(values: np.ndarray, name: str, text: str) -> Any:
     if values.dtype == object:
-        return text
+        # Or else `split!=Test` would keep the test garments.
+        alike = (value for value in values if value.casefold() == text.casefold())
+        return text if text in values else next(alike, text)
     try:
         if values.dtype == bool:
             return _BOOLEANS[text.lower()]

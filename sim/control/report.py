@@ -21,7 +21,7 @@ _FRAMES_PER_SECOND = 5
 
 
 def summarise(outcomes: Outcomes) -> dict[str, Any]:
-    rates = _rates(outcomes)
+    rates = rates_of(outcomes)
     if "s1" in outcomes:
         rates["s2"] = Rate.of(outcomes["success"][outcomes["s1"]])
     return {
@@ -34,7 +34,7 @@ def summarise(outcomes: Outcomes) -> dict[str, Any]:
 
 
 def report_blocks(outcomes: Outcomes, speed: float | None, galleries: list[Gallery]) -> list[Block]:
-    blocks: list[Block] = [Headline({**_rates(outcomes), "episodes a second": speed}), *galleries]
+    blocks: list[Block] = [Headline({**rates_of(outcomes), "episodes a second": speed}), *galleries]
     for title, column in (("Failures", "failure"), ("Faults", "fault_cause")):
         if causes := _counts(outcomes[column]):
             blocks.append(Table(title, ("Cause", "Episodes"), causes))
@@ -89,7 +89,8 @@ def film_examples(
     return galleries
 
 
-def _rates(outcomes: Outcomes) -> dict[str, Rate]:
+def rates_of(outcomes: Outcomes) -> dict[str, Rate]:
+    """Those of a summary's shares that the episodes have labels for."""
     return {key: Rate.of(outcomes[column]) for key, column in _RATES.items() if column in outcomes}
 
 

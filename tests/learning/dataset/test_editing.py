@@ -9,6 +9,7 @@ from assets.errors import InputError
 from learning.dataset import writing
 from learning.dataset.__main__ import main
 from learning.dataset.config import DeleteConfig, FilterConfig, InspectConfig, MergeConfig
+from learning.dataset.selection import meeting
 from sim.task.frames import Frames
 from sim.task.store import EpisodeStore
 from tests.stores import assert_same_rows, load, primitives, recordings, save
@@ -135,3 +136,9 @@ def test_memory_does_not_grow_with_the_dataset(tmp_path, monkeypatch):
             main(FilterConfig(dataset=str(source), out=tmp_path / f"b{count}"))
             tracemalloc.stop()
     assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_letter_case_counts_in_a_condition_only_where_the_values_differ_by_it():
+    columns = {"episode": np.arange(3), "split": np.array(["test", "train", "Train"], object)}
+    assert meeting(columns, ["split!=Test"]).tolist() == [False, True, True]
+    assert meeting(columns, ["split=Train"]).tolist() == [False, False, True]

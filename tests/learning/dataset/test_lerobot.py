@@ -133,6 +133,7 @@ def test_a_missing_file_is_explained(tmp_path, recorded, missing):
     [
         (["a.pos", "a.current", "ab.pos", "ab.current"], (), [0, 2], [1, 3]),
         (["ab", "a", "Present_Current_a", "Present_Current_ab"], (), [1, 0], [2, 3]),
+        (["a.pos", "ab.pos", "a.cur", "ab.cur"], (), [0, 1], [2, 3]),
         ([], ("current=2:4",), [0, 1], [2, 3]),
     ],
 )
