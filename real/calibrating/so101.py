@@ -1,7 +1,9 @@
 """An SO-101's homing offsets and ranges, as LeRobot defines them."""
 
 import json
+import shutil
 from contextlib import closing, suppress
+from itertools import count
 
 import numpy as np
 
@@ -75,6 +77,10 @@ def calibrate_so101(sitting: Sitting, name: str | None) -> Measured:
     findings: dict[str, object] = {"ranges [deg]": np.degrees(spans * RADIANS_PER_COUNT)}
     if (path := section.lerobot_calibration) is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists():  # The angles of LeRobot's datasets and policies were measured by it.
+            spares = (path.with_name(f"{path.name}.{number}.old") for number in count(1))
+            spare = next(each for each in spares if not each.exists())
+            findings["LeRobot's earlier file is kept as"] = str(shutil.copy(path, spare))
         with write_atomically(path) as file:
             file.write(json.dumps(entries["motors"], indent=4).encode())
         findings["also written for LeRobot"] = str(path)

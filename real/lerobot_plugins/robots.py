@@ -19,6 +19,8 @@ from real.operator import Person
 from real.station import Station
 
 _FURTHEST_START = 0.8  # [rad]
+_LONGEST_PAUSE = 0.5
+"""After a longer one [s], as when LeRobot saves an episode, the leader may be anywhere."""
 
 
 @dataclass(kw_only=True)
@@ -40,7 +42,7 @@ class ClotheshorseSo101Config(CellRobotOptions):
 
 
 class CellRobot(CellPlugin, Robot):
-    """It observes `state`, and the colour pictures and vectors under `[observations]`."""
+    """It observes `state`, and the vectors and the cameras' colour under `[observations]`."""
 
     KIND: ClassVar[str]
     record_sent_action = True
@@ -51,7 +53,12 @@ class CellRobot(CellPlugin, Robot):
         if self._file.devices[self._file.state[0]].kind != self.KIND or not 1 <= config.fps <= 125:
             raise InputError(f"{self.name} needs a cell with a {self.KIND}, and fps of 1 to 125.")
         self.config = config
-        self._sources = {key: self._file.source(key) for key in self._file.observations}
+        # A camera that the task reads depth or masks from is named after itself.
+        self._sources = {
+            device if channel in ("depth", "masks") else key: (device, channel)
+            for key in self._file.observations
+            for device, channel in [self._file.source(key)]
+        }
         self._vectors = {
             key: channel_keys(self._file, key)
             for key, (device, _) in self._sources.items()
@@ -103,13 +110,13 @@ class CellRobot(CellPlugin, Robot):
                 name: np.array([float(action[key]) for key in keys]) / scale + zero
                 for name, keys in self._keys.items()
             }
-            if not self._following:
+            if not self._following or self._station.lateness() > _LONGEST_PAUSE:
                 self._approach(targets)
             sent = self._station.step(targets, 1.0 / self.config.fps, wait=False)
         return self._named({name: path[0] for name, path in sent.items()})
 
     def _approach(self, targets: dict[str, np.ndarray]) -> None:
-        """The first target is gone to slowly, and only if it is near."""
+        """The first target, also after a pause, is gone to slowly, and only if it is near."""
         arms = {name: arm for name, arm in self._station.guard.arms.items() if name in targets}
         for name in arms:
             if (gaps := abs(targets[name] - self._station.position(name))).max() > _FURTHEST_START:

@@ -29,6 +29,11 @@ class Demonstrator(Person):
         if sys.stdin.isatty() and self._terminal is None:
             self._terminal = tty.setcbreak(sys.stdin)
 
+    def forget_keys(self) -> None:
+        """A pedal that was pressed before the recording began must not keep it after one step."""
+        if self._terminal is not None:
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
     def calls_it_over(self) -> bool:
         while self.verdict is None and select.select([sys.stdin], [], [], 0)[0]:
             key = os.read(sys.stdin.fileno(), 1)
@@ -55,7 +60,7 @@ class Demonstrator(Person):
         return super().choose(question, choices, meanwhile)
 
     def close(self) -> None:
-        """Give the terminal its lines and its echo back."""
+        """Give the terminal its lines and its echo back, without the repeats of a held key."""
         if self._terminal is not None:
-            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, self._terminal)
+            termios.tcsetattr(sys.stdin, termios.TCSAFLUSH, self._terminal)
             self._terminal = None

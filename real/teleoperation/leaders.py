@@ -1,6 +1,6 @@
 """The policy that is a person: its actions are the positions of the cell's leaders."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -48,7 +48,14 @@ class LeaderPolicy:
 
     period = 1
 
-    def __init__(self, cell: CellFile, leaders: Mapping[str, Leader], clock: Clock) -> None:
+    def __init__(
+        self,
+        cell: CellFile,
+        leaders: Mapping[str, Leader],
+        clock: Clock,
+        on_arrival: Callable[[], None],
+    ) -> None:
+        self._on_arrival = on_arrival
         self._layout, self._leaders, self._clock = Layout(cell), leaders, clock
 
     def reset(self, cell: JointWorkcell, envs: np.ndarray, seeds: np.ndarray) -> None:
@@ -68,6 +75,7 @@ class LeaderPolicy:
                 raise InputError(f"The leader stayed away ({advice}). Calibrate it again.")
             print(f"Bring the leader to the follower: {advice}", flush=True)
             self._clock.sleep(_ADVISE_EVERY)
+        self._on_arrival()
         print("Recording.", flush=True)
 
     def act(self, cell: JointWorkcell, envs: np.ndarray) -> np.ndarray:

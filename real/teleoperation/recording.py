@@ -113,7 +113,7 @@ def _real(config: "TeleopConfig", cell: CellFile, shapes: Shapes, run: Path) -> 
         leaders: dict[str, Any] = {name: station.devices[name] for name in names}
         yield Stage(
             workcell,
-            LeaderPolicy(cell, leaders, station.clock),
+            LeaderPolicy(cell, leaders, station.clock, person.forget_keys),
             operator.starts(config.seed, config.episodes),
             None if config.emulate else person,
             nullcontext if config.emulate else workcell.noting_faults,
@@ -138,7 +138,8 @@ def _simulated(
                 patient.open(name, clock, calibration.get(name, {}))
             )
         starts = follower.scene.starts(config.seed, config.episodes, testing=False)
-        yield Stage(follower, LeaderPolicy(cell, leaders, clock), starts, person)
+        policy = LeaderPolicy(cell, leaders, clock, person.forget_keys)
+        yield Stage(follower, policy, starts, person)
 
 
 def _place(config: "TeleopConfig") -> str:

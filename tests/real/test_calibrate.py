@@ -135,7 +135,12 @@ def test_covering_each_sensor_finds_its_byte(sitting):
 
 def test_an_so101_reads_the_same_angles_by_its_new_calibration(sitting, tmp_path):
     sitting = changed(sitting, "blue", lerobot_file=tmp_path / "robots" / "blue.json")
+    (tmp_path / "robots").mkdir()
+    for name in ("blue.json", "blue.json.1.old"):
+        (tmp_path / "robots" / name).write_text(f"was {name}")
     entries = step(sitting, "so101", name="blue").entries
+    kept = [path.read_text() for path in sorted(tmp_path.glob("robots/*.old"))]
+    assert kept == ["was blue.json.1.old", "was blue.json"]
     assert entries != sitting.calibration["blue"]
     assert json.loads((tmp_path / "robots" / "blue.json").read_text()) == entries["motors"]
     with sitting.open("blue") as arm:

@@ -97,3 +97,17 @@ def test_hardware_needs_a_cell_of_ones_own_and_of_that_robot(tmp_path):
         )
     with pytest.raises(ValueError, match="needs a cell with a ur5e"):
         make_robot(tmp_path, type="clotheshorse_ur5e", cell="peg")
+
+
+def test_after_a_pause_the_arm_does_not_chase_a_leader_that_has_gone_far(tmp_path):
+    with make_robot(tmp_path, type="clotheshorse_so101", cell="peg") as robot:
+        action = {key: robot.get_observation()[key] for key in robot.action_features}
+        robot.send_action(action)
+        robot._station.clock.sleep(1.0)
+        with pytest.raises(Fault, match="Bring the leader"):
+            robot.send_action(action | {"shoulder_pan.pos": 90.0})
+
+
+def test_colour_is_not_recorded_under_the_name_of_depth(tmp_path):
+    robot = make_robot(tmp_path, type="clotheshorse_ur5e", cell="table_control")
+    assert robot.cameras == {"head": "head"}

@@ -1,5 +1,6 @@
 import json
 import os
+import select
 import shutil
 import sys
 import termios
@@ -121,10 +122,15 @@ def test_a_key_needs_no_enter_and_the_terminal_is_put_back(monkeypatch):
         monkeypatch.setattr(sys, "stdin", stdin)
         before, person = termios.tcgetattr(stdin), Demonstrator()
         person.begin()
+        os.write(keyboard, b"k")  # While the leader is still being brought to the follower.
+        select.select([stdin], [], [], 5)
+        person.forget_keys()
         assert not person.calls_it_over()
-        os.write(keyboard, b"r")
+        os.write(keyboard, b"rrr")
+        select.select([stdin], [], [], 5)
         assert person.calls_it_over() and person.decide() == "redo"
         assert termios.tcgetattr(stdin) == before
+        assert not select.select([stdin], [], [], 0)[0], "A repeat would hold up the next question."
     os.close(keyboard)
 
 
