@@ -11,6 +11,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     "page",
     [
         "README.md",
+        "docs/whole-body.md",
         *(f"docs/{name}.md" for name in ("assets", "envs", "solver", "keypoints", "policies")),
     ],
 )
