@@ -10,7 +10,8 @@ def import_extra(name: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
+        # Without --inexact, uv would remove the extras that the user already has.
         raise InputError(
             f"{error.name} is not installed. It comes with the extra `{extra}`: in the project "
-            f'folder, run `uv sync --extra {extra}` or `pip install ".[{extra}]"`.'
+            f'folder, run `uv sync --extra {extra} --inexact` or `pip install ".[{extra}]"`.'
         ) from error

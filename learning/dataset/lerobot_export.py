@@ -11,7 +11,7 @@ from assets.errors import InputError
 from assets.extras import import_extra
 from learning.dataset.config import ExportConfig
 from learning.dataset.description import describe
-from learning.dataset.lerobot_files import LABELS_FOLDER, OUR_INFO, SUCCESS
+from learning.dataset.lerobot_files import LABELS_FOLDER, OUR_INFO, SUCCESS, import_lerobot
 from learning.dataset.steps import kind_of_steps, split
 from learning.dataset.writing import append_in_shards, fingerprint
 from sim.control.scenes import PRIMITIVES_ENV
@@ -57,9 +57,8 @@ def _write(
         raise InputError(f"LeRobot takes a whole number of frames a second, not {rate:g}.")
     features = {name: _feature(name, frames, config.video) for name, frames in steps.items()}
     outcome = {SUCCESS: {"dtype": "bool", "shape": (1,), "names": None}}
-    module = import_extra("lerobot.datasets.lerobot_dataset", "lerobot")
     import_extra("datasets", "lerobot").disable_progress_bars()
-    dataset = module.LeRobotDataset.create(
+    dataset = import_lerobot("lerobot_dataset").LeRobotDataset.create(
         "local/export",
         int(rate),
         dict(features.values()) | outcome,

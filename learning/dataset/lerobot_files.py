@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import batched
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,13 @@ _BOOKKEEPING = ("timestamp", "frame_index", "episode_index", "index", "task_inde
 _WORDS = ("string", "language")
 _FRAMES_AT_ONCE = 64
 _MOST_BYTES = 2**31 - 2**20  # Of one value in a Parquet file.
+
+
+def import_lerobot(module: str) -> ModuleType:
+    """One of `lerobot.datasets`. The extra `baselines` has LeRobot without what these need."""
+    import_extra("av", "lerobot")
+    import_extra("datasets", "lerobot")
+    return import_extra(f"lerobot.datasets.{module}", "lerobot")
 
 
 class LeRobotFiles:
@@ -104,7 +112,7 @@ class LeRobotFiles:
         return np.asarray(image, np.float32) / np.float32(1000 if unit == "mm" else 1)
 
     def _video(self, key: str, episode: dict[str, Any], times: list[float]) -> Iterator[np.ndarray]:
-        videos = import_extra("lerobot.datasets.video_utils", "lerobot")
+        videos = import_lerobot("video_utils")
         path = self._path("video", episode, f"videos/{key}", video_key=key)
         info, start = self.features[key].get("info") or {}, episode[f"videos/{key}/from_timestamp"]
         is_depth = bool(info.get("is_depth_map") or info.get("video.is_depth_map"))

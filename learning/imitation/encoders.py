@@ -7,6 +7,7 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
+from assets.extras import import_extra
 from learning.imitation.blueprint import Blueprint
 
 _LIGHT_WIDTHS, _LIGHT_FEATURES = (32, 48, 64), 128
@@ -83,9 +84,8 @@ def _plain(layers: int) -> nn.Module:
 
 def _resnet18(layers: int) -> nn.Module:
     """Untrained, and with group norm, as batches are small."""
-    from torchvision.models import resnet18
-
-    network = resnet18(norm_layer=partial(_group_norm, per_group=16))
+    models = import_extra("torchvision.models", "baselines")
+    network = models.resnet18(norm_layer=partial(_group_norm, per_group=16))
     network.conv1 = nn.Conv2d(layers, 64, 7, 2, 3, bias=False)
     return nn.Sequential(*list(network.children())[:-2])
 
