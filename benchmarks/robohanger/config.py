@@ -39,7 +39,7 @@ class Amounts:
 _AMOUNTS = {
     "small": Amounts(
         episodes=324,
-        demonstrations=100,
+        demonstrations=60,
         steps=800,
         batch=32,
         rounds=2,

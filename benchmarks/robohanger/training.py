@@ -102,7 +102,7 @@ class Training:
         )
         summary = train(settings)
         batch = overridden(choose_profile(settings, CONTROL_ENV), settings).batch
-        return _record(self._config.amounts.demonstrations, 0, summary["steps"], batch, summary)
+        return _record(summary["training_episodes"], 0, summary["steps"], batch, summary)
 
     @cached_property
     def _heuristic_episodes(self) -> Path:
