@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -62,3 +65,12 @@ def test_a_seed_draws_the_same_hanger_within_its_kind():
 def test_bad_settings_are_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         RoboHangerConfig(**settings)
+
+
+def test_the_published_tables_follow_from_the_committed_rows_without_the_simulator(tmp_path):
+    code = (
+        "import runpy, sys; runpy.run_module('benchmarks.robohanger', run_name='__main__');"
+        "assert not {'torch', 'quadrants'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, "--verify", "--out", tmp_path], check=True)
+    assert (tmp_path / "tables/hangers.tex").exists()
