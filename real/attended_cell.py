@@ -46,10 +46,8 @@ class AttendedCell:
         station = self.station
         while True:
             station.disable()
+            self.clear_any_fault()
             with self.noting_faults():
-                if station.fault is not None:
-                    self.operator.clear(station.fault)
-                    station.reset()
                 starts = self.layout.starts(hanger_lies)
                 starts |= self.operator.prepare(seed, options, hanger_lies)
                 self._approach(starts)
@@ -57,6 +55,14 @@ class AttendedCell:
                 station.enable()
                 self.operator.begin()
                 return
+
+    def clear_any_fault(self) -> None:
+        while (fault := self.station.fault) is not None:
+            self.operator.clear(fault)
+            try:
+                self.station.reset()
+            except Fault as remaining:
+                self.station.fault = str(remaining)
 
     @contextmanager
     def noting_faults(self) -> Iterator[None]:

@@ -10,7 +10,7 @@ from assets.errors import InputError
 from real.attended_cell import AttendedCell
 from real.device import Channels
 from real.operator import Operator
-from real.perception.table import TablePerception
+from real.remote import Remote
 from real.safety import require_finite
 from real.start_pictures import StartPictures
 from real.station import Station
@@ -77,6 +77,7 @@ class RealJointWorkcell(AttendedCell):
 
     def temperatures(self) -> dict[str, float]:
         """Of each servo that reports one [deg C]."""
+        self.clear_any_fault()
         sample = self.station.read(self.station.cell.state[0])
         return dict(zip(self.task.names, sample.get("temperature", ()), strict=False))
 
@@ -89,7 +90,9 @@ class RealJointWorkcell(AttendedCell):
             self._frames[device] = self.station.read(device)
         frame, shape = self._frames[device], self.task.observation_space[key].shape or ()
         if channel in ("depth", "masks") and "depth" in frame and key == channel:
-            labels = self._perception.segment(frame)
+            labels = np.zeros(frame["depth"].shape, np.uint8)
+            if key == "masks":
+                labels = self._segmenter.call("segment", frame)
             small = (
                 self._resized(each, (HEIGHT, WIDTH), device) for each in (frame["depth"], labels)
             )
@@ -113,5 +116,9 @@ class RealJointWorkcell(AttendedCell):
         return np.asarray(Image.fromarray(image).resize((width, height), method))
 
     @cached_property
-    def _perception(self) -> TablePerception:
-        return TablePerception(self.station.cell.perception, self.overview.camera())
+    def _segmenter(self) -> Remote:
+        """In a process of its own, where its models cannot hold up the servo loop."""
+        settings = self.station.cell.perception, self.overview.camera()
+        remote = Remote("real.perception.table:TablePerception", *settings)
+        self.station.on_leaving(remote.close)
+        return remote

@@ -16,6 +16,7 @@ from sim.task.control import ControlTask, Options
 from sim.task.playing import Row, Start
 from sim.task.workcell import Hand
 
+_KEEP_CLEAR = "Keep clear: the arms move as soon as you answer."
 _REFRESH = 0.5  # [s]
 
 
@@ -99,11 +100,11 @@ class Person:
         return None
 
     def inspect(self, tip: Hand) -> tuple[bool, float, str]:
-        question = f"Keep clear of the arms. Is the hanger's {tip.name.lower()} tip in the garment?"
+        question = f"{_KEEP_CLEAR} Is the hanger's {tip.name.lower()} tip in the garment?"
         return self._agrees(question), np.nan, ""
 
     def is_hung(self) -> bool:
-        return self._agrees("Does it hang from both shoulders, with the hook out through the neck?")
+        return self._agrees("Keep clear. Does it hang on both tips, with the hook out at the neck?")
 
     def choose(
         self, question: str, choices: Sequence[str], meanwhile: Callable[[], object] | None = None

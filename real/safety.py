@@ -1,6 +1,7 @@
 """The limits that every target passes on its way to an arm."""
 
 import math
+from collections import deque
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Annotated, Self
@@ -19,7 +20,10 @@ type Paths = dict[str, np.ndarray]
 _CHECKED_EVERY = 0.01
 """Of any joint along a path [rad]. The tool of a stretched UR5e then moves 1 cm."""
 _NOISE = 2e-4
-"""By how much [m] a gap that is too small already may seem to shrink."""
+"""How far [m] past a limit the chords between a plan's waypoints may cut."""
+
+_LONGEST_LAG, _TRACKING = 0.25, math.radians(2)
+"""How far behind its targets [s], and how far beside them [rad], an arm may be."""
 
 
 class SafetySection(Section):
@@ -86,7 +90,7 @@ class Guard:
                     joint = broken.any(axis=0).argmax() + 1
                     raise Fault(f"{name}: refused a move, as joint {joint} would {cause}.")
         for cause, margins in self._margins(_densely(paths)).items():
-            if margins.min() < min(0.0, margins[0]) - _NOISE:
+            if margins.min() < min(-_NOISE, margins[0] - 1e-9):
                 raise Fault(f"Refused a move, as {cause}. The limits are under [safety].")
 
     def _margins(self, paths: Paths) -> dict[str, np.ndarray]:
@@ -107,6 +111,24 @@ class Guard:
             gaps = gap(outlines[first], outlines[second])
             margins[f"{first} would come too near {second}"] = gaps - limits.arm_clearance
         return margins
+
+
+class Trail:
+    """An arm's latest targets. It must be among them, or it is not where its path was checked."""
+
+    def __init__(self) -> None:
+        self._targets: deque[tuple[float, np.ndarray]] = deque()
+
+    def add(self, time: float, target: np.ndarray) -> None:
+        self._targets.append((time, target))
+        while self._targets[0][0] < time - _LONGEST_LAG:
+            self._targets.popleft()
+
+    def strays(self, measured: np.ndarray, slack: float) -> bool:
+        """Whether a joint is outside their span by more than `slack` [rad] and a little."""
+        targets = np.array([target for _, target in self._targets])
+        nearest = measured.clip(targets.min(axis=0), targets.max(axis=0))
+        return bool(abs(measured - nearest).max() > slack + _TRACKING)
 
 
 def require_finite(name: str, targets: np.ndarray) -> None:

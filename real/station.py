@@ -4,7 +4,7 @@ import gc
 import logging
 import sys
 import threading
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Self
 
@@ -16,11 +16,9 @@ from real.calibration import Calibration
 from real.cell_file import CellFile
 from real.clock import SAME_TIME, Clock
 from real.device import SERVO_PERIOD, Actuator, Channels, Device, Fault
-from real.safety import Guard, Paths, along
+from real.safety import Guard, Paths, Trail, along
 
 _APPROACH_PERIOD, _GRACE = 0.05, 1.0  # [s]
-_LONGEST_LAG = 0.25
-"""An arm that is further behind its targets [s, at full speed] is not following them."""
 
 
 class Station:
@@ -51,6 +49,9 @@ class Station:
         """Of the actuators that are enabled."""
         self._motion: tuple[Paths, float, float] = ({}, 0.0, 1.0)
         self._deadline: float | None = None
+        self._trails: dict[str, Trail] = {}
+        self._slack = 0.0
+        """A policy's targets lead the arm by up to a step, where a planned path's do not."""
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -69,6 +70,11 @@ class Station:
     def __exit__(self, *_: object) -> None:
         self._open.close()
 
+    def on_leaving(self, close: Callable[[], object]) -> None:
+        """Close something else with the station, once the arms have been stopped."""
+        self._open.callback(close)
+        self._open.callback(self.disable)
+
     def enable(self, only: Collection[str] | None = None) -> None:
         """From now on it can move. Call it only once a person has said that the cell is clear."""
         with self.guarded():
@@ -76,7 +82,7 @@ class Station:
                 if name not in self._setpoints and (only is None or name in only):
                     actuator.enable()
                     with self._lock:
-                        self._setpoints[name] = self.position(name)
+                        self._setpoints[name], self._trails[name] = self.position(name), Trail()
 
     def disable(self) -> None:
         """Stop everything, so that a person may reach in."""
@@ -149,13 +155,14 @@ class Station:
             for name, path in paths.items():
                 measured = self.position(name)
                 path[0] = self.guard.trim(name, path[0], measured, setpoints[name], seconds)
+            self._slack = self.cell.safety.max_step
             self._run(paths, setpoints, seconds, start, wait)
         self._deadline = start + seconds
         return paths
 
     def follow(self, paths: Paths, period: float) -> None:
         """Pass a waypoint of each arm every `period` [s], or refuse them all and move nothing."""
-        self._deadline = None
+        self._deadline, self._slack = None, 0.0
         with self.guarded():
             self.guard.require_numbers(paths)
             self._run(paths, self._enabled(), period, self.clock.now())
@@ -256,9 +263,8 @@ class Station:
         place = (self.clock.now() + SERVO_PERIOD - start) / period
         for name, setpoint in self._setpoints.items():
             if (arm := self.actuators[name]).streams:
-                if (
-                    abs(setpoint - self.position(name)) > _LONGEST_LAG * self.guard.speed(name)
-                ).any():
+                self._trails[name].add(self.clock.now(), setpoint)
+                if self._trails[name].strays(self.position(name), self._slack):
                     raise Fault(
                         f"{name} does not follow its targets. Is its speed slider at 100 %?"
                     )

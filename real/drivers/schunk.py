@@ -104,7 +104,10 @@ class Schunk(Gripper[SchunkSection]):
         self._status()
         if Status.ERROR in self._flags:
             self._write(Control.ACKNOWLEDGE)
-            self.clock.sleep(0.1)
+            for _ in range(2):  # The line is ours meanwhile, so the samples are ours to take.
+                self._sample()
+                self.clock.sleep(0.05)
+        self._sample()
         self._last = Control(0)
 
     def _command(self, opening: float) -> None:

@@ -133,7 +133,7 @@ class Ur5e(Actuator[Ur5eSection]):
                 self._controller.post("stop")  # Not waited for, as other arms are to stop too.
 
     def outline(self, joints: np.ndarray) -> np.ndarray:
-        return self._arm.capsules(joints)
+        return self._arm.capsules_on_column(joints)
 
     def _start(self, client: Remote, method: str, *args: Any) -> Any:
         try:

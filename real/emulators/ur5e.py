@@ -31,7 +31,7 @@ class Ur5eEmulator(Emulator[Ur5eSection]):
         self.stopped_at = -math.inf
         """When it last ceased to follow targets [s]."""
         self.remote_control, self.lower_registers_taken, self.streaming = True, False, True
-        self.answers_commands = True
+        self.answers_commands, self.speed_slider = True, 1.0
         self._target: np.ndarray | None = None
         self._watchdog, self._written, self._handshake = math.inf, 0.0, _READY
         self._sessions: dict[Line, RtdeSession] = {}
@@ -47,7 +47,7 @@ class Ur5eEmulator(Emulator[Ur5eSection]):
 
     def step(self, seconds: float) -> None:
         if self._target is not None:
-            travel = ur5e.SPEED_LIMIT * seconds
+            travel = self.speed_slider * ur5e.SPEED_LIMIT * seconds
             self.joints = self.joints + (self._target - self.joints).clip(-travel, travel)
             self.world.drive(self.name, self.joints)
         elif not self.playing:  # A person may have moved it.

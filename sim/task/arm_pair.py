@@ -60,10 +60,9 @@ class ArmPair:
         return np.concatenate(solutions, axis=-2)
 
     def capsules(self, joints: np.ndarray) -> np.ndarray:
-        """(..., 2, 10, 7). An upright arm's first one includes the column that it stands on."""
-        parts = np.stack([arm.capsules(joints[..., at, :]) for at, arm in enumerate(self.arms)], -3)
-        parts[..., [arm.X_world_base[2, 2] > 0.99 for arm in self.arms], 0, 2] = 0.0
-        return parts
+        """(..., 2, 10, 7), with the columns."""
+        parts = [arm.capsules_on_column(joints[..., at, :]) for at, arm in enumerate(self.arms)]
+        return np.stack(parts, -3)
 
     def collisions(
         self, joints: np.ndarray, hanger: tuple[np.ndarray, np.ndarray] | None = None

@@ -61,6 +61,13 @@ class Arm:
             [world.reshape(*shape, 6), np.broadcast_to(radii[:, None], (*shape, 1))], axis=-1
         )
 
+    def capsules_on_column(self, joints: ArrayLike) -> np.ndarray:
+        """The same, but an upright arm's first one includes the column that it stands on."""
+        capsules = self.capsules(joints)
+        if self.X_world_base[2, 2] > 0.99:
+            capsules[..., 0, 2] = 0.0
+        return capsules
+
     @cached_property
     def _parts(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         housing_end = self.tool_length - ur5e.FINGER_LENGTH

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -71,6 +73,29 @@ def test_an_arm_outside_the_workspace_may_only_come_back():
     guard.require_safe(way_to(left=(0, 0, 0.05)), 10.0)
     with pytest.raises(Fault, match="left would leave the workspace"):
         guard.require_safe(way_to(left=(0, 0, -0.05)), 10.0)
+
+
+def test_small_steps_cannot_creep_through_a_limit():
+    guard = Guard(SafetySection(workspace_min=f"-1, -1, {PARKS[0, 2, 3]} m"), ARMS)
+    ends = [way_to(left=(0, 0, -0.00019 * step)) for step in range(100)]
+    with pytest.raises(Fault, match="workspace"):
+        for before, after in pairwise(ends):
+            guard.require_safe(
+                {name: np.stack([before[name][1], after[name][1]]) for name in ARMS}, 1
+            )
+
+
+def test_an_arm_is_kept_off_its_column():
+    assert ARMS["left"].outline(UR5E_PAIR.parked[:1])[0, 0, [2, 5]].tolist() == [0.0, 0.6625]
+
+
+def test_an_arm_that_falls_behind_a_planned_path_stops_both(two_arms):
+    station = two_arms.station
+    two_arms.emulation.device("left").stage("speed_slider", 0.02)
+    with pytest.raises(Fault, match="left does not follow"):
+        station.move_to(dict.fromkeys(ARMS, two_arms.upright + np.array([1.0, 0, 0, 0, 0, 0])))
+    two_arms.emulation.device("left").stage("speed_slider", 1.0)
+    assert station.position("right")[0] - station.position("left")[0] < np.radians(8)
 
 
 def test_a_wild_target_moves_one_step_at_an_even_speed(two_arms):
