@@ -34,7 +34,7 @@ class Cameras:
         colours = model.geom_rgba.copy()
         colours[materials >= 0] = model.mat_rgba[materials[materials >= 0]]
         self._geoms = np.flatnonzero((model.geom_group < UNSEEN_GROUP) & (colours[:, 3] > 0))
-        shapes = [_triangles(model, geom) for geom in self._geoms]
+        shapes = [_triangles(model, geom) for geom in self._geoms.tolist()]
         owners = np.repeat(np.arange(len(shapes), dtype=np.int32), [len(each) for each in shapes])
         paints = 255 * colours[self._geoms[owners], :3].clip(0, 1)
         self._triangles = (np.concatenate(shapes, dtype=np.float32), owners, paints)
