@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from assets.extras import import_extra
-from real.clock import SAME_TIME
+from real.clock import SAME_TIME, next_multiple
 from real.drivers.hanger import HangerCalibration, HangerSection
 from real.emulators.emulator import Emulator
 from real.emulators.wire import Line, Wire
@@ -37,8 +37,9 @@ class HangerEmulator(Emulator[HangerSection]):
         self._due, self._header = 0.0, bytes(section.header)
 
     def rewired(self) -> HangerSection:
+        address = "{}:{}".format(*self._address)
         # The simulator draws each episode's own drift, which zeroing at the start would add to.
-        changes = {"address": "{}:{}".format(*self._address), "largest_drift": 0, "covered": None}
+        changes: dict[str, Any] = {"address": address, "largest_drift": 0, "covered": None}
         return EmulatedHangerSection.model_construct(**dict(self.section) | changes)
 
     def calibration(self) -> dict[str, Any]:
@@ -50,7 +51,7 @@ class HangerEmulator(Emulator[HangerSection]):
 
     def publish(self) -> None:
         if self._subscriber is not None and self.world.time > self._due - SAME_TIME:
-            self._due = max(self._due + 1.0 / self.section.rate, self.world.time)
+            self._due = next_multiple(1.0 / self.section.rate, self.world.time)
             sent = np.zeros(4, np.uint8)
             sent[list(_WIRING)] = 255 - np.rint(self.world.sense(self.name, "infrared", UNCOVERED))
             _send(self._subscriber, self._header + sent.tobytes())
