@@ -60,8 +60,8 @@ def measure(config: DatasetMemoryConfig) -> dict[str, Any]:
         run.write_summary(summary)
         columns = ("Job", "Episodes", "Peak memory [MB]", "CPU time [s]")
         run.write_report("Datasets", [Table("With start-up", columns, rows)])
-    for job, count, megabytes, seconds in rows:
-        print(f"{job}: {count} episodes, {megabytes:.0f} MB, {seconds:.1f} s")
+    for job, episodes, megabytes, seconds in rows:
+        print(f"{job}: {episodes} episodes, {megabytes:.0f} MB, {seconds:.1f} s")
     return summary
 
 

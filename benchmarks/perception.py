@@ -12,7 +12,7 @@ from sim.device import DeviceName, start_device
 from sim.runs.command import run_command
 from sim.runs.folder import RunFolder
 from sim.runs.progress import show_progress
-from sim.runs.report import Gallery, Picture, Table
+from sim.runs.report import Block, Gallery, Picture, Table
 from sim.runs.statistics import CONFIDENCE
 from sim.task.atomic import write_atomically
 
@@ -65,7 +65,10 @@ def measure_perception(config: PerceptionBenchmarkConfig) -> None:
             print(f"{name}: {mean:.3g} [{low:.3g}, {high:.3g}] in {count}")
         columns = ("Score", "Pictures", "Mean", "From", "To", "Lowest", "Highest")
         pictures = [Picture(file.with_suffix(".webp").read_bytes(), file.stem) for file in files]
-        blocks = [Table("Scores", columns, cells), Gallery("Masks", pictures, wide=True)]
+        blocks: list[Block] = [
+            Table("Scores", columns, cells),
+            Gallery("Masks", pictures, wide=True),
+        ]
         print("Report:", run.write_report("Perception", blocks, subtitle="On simulated pictures"))
 
 

@@ -51,7 +51,7 @@ class Scorer:
         lying |= self._grasp_scores(first)
         episodes = Episodes(cell, Rules())
         episodes.start(*start)
-        seen = {"stage": episodes.stages, "collar": episodes.collars}
+        seen: dict[str, np.ndarray] = {"stage": episodes.stages, "collar": episodes.collars}
         episodes.advance(heuristic_actions(cell, seen, _ENV, [self._rng]))
         inserted, second = self._look("after press-and-lift", ("garment", "hanger"))
         picture = np.hstack([_tinted(first), _tinted(second)])
@@ -72,8 +72,8 @@ class Scorer:
             overlap = _iou(found[MASKS.index(name)] > 0, wanted[name])
             scores[f"IoU of the {name} from above, {stage}"] = overlap
         raw = reproject(depth[None], labels[None], self._camera).heights.to_numpy()[0]
-        for name, values in (("raw", raw), ("refined", heights)):
-            errors = np.abs(values - ideal.heights.to_numpy()[0])[wanted["garment"]]
+        for name, estimate in (("raw", raw), ("refined", heights)):
+            errors = np.abs(estimate - ideal.heights.to_numpy()[0])[wanted["garment"]]
             scores[f"Error of the garment's height [mm], {name}, {stage}"] = 1e3 * errors.mean()
         return {name: float(value) for name, value in scores.items()}, frame
 

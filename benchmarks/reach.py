@@ -104,6 +104,7 @@ def _plot(spacing: float) -> "Figure":
     from matplotlib.patches import Rectangle
 
     (_, near), (right, far) = _REGIONS["table"]
+    view_x, view_y = _REGIONS["view"][0]
     x, y = np.meshgrid(*(np.arange(*span, spacing) for span in ((_APART / 2, right), (near, far))))
     points = np.column_stack([x.ravel(), y.ravel(), np.full(x.size, _HEIGHTS[0])])
     targets = np.stack([points * (-1, 1, 1), points], axis=1)
@@ -113,7 +114,7 @@ def _plot(spacing: float) -> "Figure":
         reached = _reached(waist, hands, targets).reshape(x.shape)
         for side in (-1, 1):
             panel.pcolormesh(side * x, y, reached, cmap="Blues", vmin=0, vmax=1.5)
-        panel.add_patch(Rectangle(_REGIONS["view"][0], *[2 * _HALF_VIEW] * 2, fill=False, ls="--"))
+        panel.add_patch(Rectangle((view_x, view_y), *[2 * _HALF_VIEW] * 2, fill=False, ls="--"))
         panel.set(
             title=f"{waist} waist, hands {hands}",
             xlabel="x [m]",

@@ -20,7 +20,7 @@ from real.tasks import PRIMITIVES_ENV
 from sim.control.report import report_blocks, summarise
 from sim.runs.folder import RunFolder
 from sim.runs.progress import show_progress
-from sim.runs.report import Gallery, Text
+from sim.runs.report import Block, Gallery, Text
 from sim.task.atomic import write_atomically
 from sim.task.store import EpisodeStore
 
@@ -100,7 +100,7 @@ def _report_episodes(
         facts = {key: run.read_summary().get(key, value) for key, value in facts.items()}
     store = EpisodeStore(run.path / "episodes")
     outcomes = {key: values[:count] for key, values in store.scalars().items()}
-    summary = summarise(outcomes) | facts
+    summary = {**summarise(outcomes), **facts}
     run.write_summary(summary)
     blocks = report_blocks(outcomes, summary["episodes_per_second"], [])
     report = run.write_report("Deployment", blocks, subtitle=subtitle)
@@ -116,7 +116,8 @@ def _report_plan(run: RunFolder, plan: Plan, subtitle: str) -> dict[str, Any]:
     summary = {"objection": plan.objection, "columns": plan.table.columns, "plan": plan.table.rows}
     run.write_summary(summary)
     verdict = f"Nothing has moved. {plan.objection}".strip()
-    blocks = [Text("Dry run", verdict), Gallery("Plan", [picture], wide=True), plan.table]
+    gallery = Gallery("Plan", [picture], wide=True)
+    blocks: list[Block] = [Text("Dry run", verdict), gallery, plan.table]
     report = run.write_report("Dry run", blocks, subtitle=subtitle)
     print(f"{verdict}\nPlan: {run.path / 'plan.png'}\nReport: {report}")
     return summary

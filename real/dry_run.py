@@ -34,7 +34,7 @@ class Plan:
 
 def plan_primitives(cell: RealWorkcell, rules: Rules, policy: PointPolicy, start: Start) -> Plan:
     """Where the hanger would be taken, and the two points of press-and-lift."""
-    one, marks, objection = np.arange(1), {}, ""
+    one, objection = np.arange(1), ""
     cell.lay_out(_seed(start), start.options, rules.keypoints is not None)
     cell.take_stock()
     heights, masks = cell.observe(False)
@@ -42,7 +42,7 @@ def plan_primitives(cell: RealWorkcell, rules: Rules, policy: PointPolicy, start
     seen["collar"] = find_collars(masks).astype(np.float32)
     points = action_to_points(policy(seen), seen["stage"], seen["collar"], rules.primitives)[0]
     points = at_height(points, cell.cloth_heights(one, points))
-    marks |= {"press": points[:1], "lift": points[1:]}
+    marks = {"press": points[:1], "lift": points[1:]}
     if rules.keypoints is not None:
         try:
             grasp, left, right = rules.keypoints(*cell.hanger_clouds(one))[0]

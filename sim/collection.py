@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from sim.cluster import Cluster
+from sim.cluster import Cluster, RemoteCells
 from sim.device import DeviceName, start_device, thread_count
 from sim.envs import make_workcell
 from sim.episode_plan import EpisodePlan
@@ -55,12 +55,12 @@ class Collector:
         self.plan, self.policy = plan, policy
         rules = self.cell.config.rules(keypoints)
         self._env = InsertVectorEnv(self.cell, rules, autoreset_mode=AutoresetMode.DISABLED)
-        self._remote = cluster and cluster.host(
-            partial(
+        self._remote: RemoteCells[Collector] | None = None
+        if cluster is not None:
+            make = partial(
                 _collector_on, cluster.device, cluster.threads, self.cell.config, batch, keypoints
-            ),
-            batch,
-        )
+            )
+            self._remote = cluster.host(make, batch)
 
     def fill(
         self,

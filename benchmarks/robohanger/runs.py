@@ -59,7 +59,8 @@ class _Tests:
 
     def _play(self, name: str) -> None:
         config, training = self._config, self.training
-        settings = {"out": self._folder / name, "episodes": config.episodes, "animations": 0}
+        out = self._folder / name
+        settings: dict[str, Any] = {"out": out, "episodes": config.episodes, "animations": 0}
         settings |= training.common
         if name in ("act", "diffusion"):
             scene, policy = training.control_scene().for_testing(), training.policy(name)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from assets.errors import InputError
 from sim.runs.folder import RunFolder
-from sim.runs.report import Gallery, Picture, Table
+from sim.runs.report import Block, Gallery, Picture, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -113,7 +113,9 @@ class Study:
             plots.append(Picture((folder / f"{stem}.png").read_bytes(), ""))
         summary = {**entries, "tables": {key: as_records(table) for key, table in tables.items()}}
         run.write_summary(summary)
-        blocks = [*tables.values(), *([Gallery("Plots", plots, wide=True)] if plots else [])]
+        blocks: list[Block] = [*tables.values()]
+        if plots:
+            blocks.append(Gallery("Plots", plots, wide=True))
         report = run.write_report(self.title, blocks, subtitle="Simulated episodes")
         print(f"Markdown, CSV and LaTeX: {folder}\nReport: {report}")
         return summary

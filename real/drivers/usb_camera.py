@@ -14,7 +14,7 @@ from real.settings import Link
 class UsbCameraSection(CameraSection):
     path: Link
     """Best a path under /dev/v4l/by-id; or an index, such as "0"."""
-    pixel_format: str = Field("MJPG", min_length=4, max_length=4)
+    pixel_format: str = Field(default="MJPG", min_length=4, max_length=4)
     """Most cameras reach their full rate only with this one."""
 
     def stream(self) -> Stream:

@@ -59,7 +59,8 @@ def emulated_section(
 ) -> CameraSection:
     link = "path" if isinstance(section, UsbCameraSection) else "serial"
     fed = next(each for each in FedSection.__subclasses__() if issubclass(each, type(section)))
-    changes = {"address": address, "size": size, "lens": lens, "crop": None, link: str(-address[1])}
+    changes: dict[str, Any] = {"address": address, "size": size, "lens": lens, "crop": None}
+    changes[link] = str(-address[1])
     return fed.model_construct(**dict(section) | changes)
 
 

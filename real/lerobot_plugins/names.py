@@ -9,7 +9,7 @@ from sim.task.air_task import SENSORS
 def joint_names(cell: CellFile) -> dict[str, tuple[str, ...]]:
     """For each device of `state`. With two arms, they start with the device's own name."""
     grippers, several = Layout(cell).openings, len(cell.state) > 2
-    names = {}
+    names: dict[str, tuple[str, ...]] = {}
     for device in cell.state:
         if device in grippers:
             names[device] = (device if several else "gripper",)

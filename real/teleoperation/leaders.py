@@ -85,7 +85,7 @@ class LeaderPolicy:
         return (self._wish() + left * self._gap).clip(space.low, space.high)[None]
 
     def _wish(self) -> np.ndarray:
-        positions = {}
+        positions: dict[str, np.ndarray] = {}
         for leader in self._leaders.values():
             parts = np.split(leader.read()["position"], [6])
             positions |= dict(zip(leader.section.drives, parts, strict=False))

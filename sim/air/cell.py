@@ -181,7 +181,7 @@ class AirCell:
             cloth = self.simulator.positions(env)
             left, right = (cloth[list(setup.garment.neck_sides)] - pose[:3, 3]) @ pose[:3, 0]
             on_both_legs = self.inside[env, :, 1].all() and left < 0.0 < right
-            hung.append(on_both_legs and cloth[:, 2].min() > _CLEAR_OF_THE_TABLE)
+            hung.append(bool(on_both_legs and cloth[:, 2].min() > _CLEAR_OF_THE_TABLE))
         return hung
 
 

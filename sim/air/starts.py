@@ -39,8 +39,12 @@ def hang_shirts(simulator: Simulator, envs: np.ndarray, setups: Sequence[Setup])
     """Drop each shirt's free shoulder, and again for as long as its collar falls shut."""
     rows = np.arange(len(envs))
     for attempt in range(_DROPS):
-        _drop_shoulders(simulator, envs[rows], [setups[row] for row in rows], attempt)
-        loops = [collar.trace(setups[row].garment, simulator.positions(envs[row])) for row in rows]
+        dropped = [setups[row] for row in rows.tolist()]
+        _drop_shoulders(simulator, envs[rows], dropped, attempt)
+        loops = [
+            collar.trace(setup.garment, simulator.positions(env))
+            for env, setup in zip(envs[rows], dropped, strict=True)
+        ]
         if not len(rows := rows[collar.open_areas(np.array(loops)) < _OPEN_COLLAR]):
             return
 

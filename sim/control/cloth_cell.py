@@ -19,7 +19,7 @@ RATE = 10.0
 HAND_SPEED = 0.6
 """The fastest that the hand moves [m/s]."""
 
-_LOWEST, _HIGHEST = np.float32([-1.0, -1.0, 0.006, 0.0]), np.float32([1.0, 1.0, 1.5, 1.0])
+_LOWEST, _HIGHEST = np.array([[-1.0, -1.0, 0.006, 0.0], [1.0, 1.0, 1.5, 1.0]], np.float32)
 _SPECTATOR_SCALE = 5
 
 

@@ -108,14 +108,14 @@ def run_control(
         open_cluster(config.ray, scene.device_name(), config.threads) as cluster,
         RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run,
     ):
-        # A copy of the scene has none of what this one has cached.
-        remote = cluster and cluster.host(
-            partial(replace(scene).make_cell, cell.num_envs, cluster.device, cluster.threads),
-            cell.num_envs,
-        )
+        remote = None
+        if cluster is not None:
+            # A copy of the scene has none of what this one has cached.
+            make = partial(replace(scene).make_cell, cell.num_envs, cluster.device, cluster.threads)
+            remote = cluster.host(make, cell.num_envs)
         store, started = EpisodeStore(run.path / "episodes"), time.perf_counter()
         made = fill(store, cell, policy, starts, record=record, remote=remote)
-        speed = {
+        speed: dict[str, Any] = {
             "episodes_per_second": made / (time.perf_counter() - started) or None,
             "device": scene.device_name(),
         }

@@ -129,7 +129,7 @@ def _to_json(value: object) -> Any:
 
 
 def _defaults(config: Any, prefix: str = "") -> dict[str, Any]:
-    defaults = {}
+    defaults: dict[str, Any] = {}
     for field in dataclasses.fields(config):
         if dataclasses.is_dataclass(value := getattr(config, field.name)):
             defaults |= _defaults(value, f"{prefix}{field.name}.")

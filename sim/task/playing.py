@@ -60,14 +60,14 @@ def play(
                 return
             continue
         if watch is not None:
-            watch(envs, [playing[env] for env in envs], episodes.steps[envs])
+            watch(envs, [playing[env] for env in envs.tolist()], episodes.steps[envs])
         seen = cell.read(envs, list(cell.task.observation_space)) if record else {}
         actions = np.asarray(policy.act(cell, envs), np.float32)
         if record:
             if (intended := getattr(policy, "intended", None)) is not None:
                 seen["intended"] = np.asarray(intended, np.float32)
             for key, values in (seen | cell.labels(envs) | {"action": actions}).items():
-                for env, value in zip(envs, values, strict=True):
+                for env, value in zip(envs.tolist(), values, strict=True):
                     steps[env][key].append(value.copy())  # A view would keep the whole batch.
         ended, outcomes = episodes.advance(actions.astype(float))
         for at, env in enumerate(ended):

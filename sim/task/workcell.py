@@ -62,8 +62,10 @@ class Workcell(Protocol):
     """
 
     num_envs: int
-    arms: "ArmHands | None"
-    """What carries the moves out, or None if the hands are free."""
+
+    @property
+    def arms(self) -> "ArmHands | None":
+        """What carries the moves out, or None if the hands are free."""
 
     def reset(
         self, envs: np.ndarray, seeds: np.ndarray, options: Mapping[str, Any], hanger_lies: bool

@@ -70,7 +70,7 @@ def _relief(seen: Seen) -> dict[str, Shape]:
     pixels = np.stack(np.meshgrid(*[np.arange(SIZE) + 0.5] * 2), axis=-1)
     vertices = np.dstack([pixel_to_world(pixels), seen["height"][0]]).reshape(-1, 3)
     corners = np.arange(SIZE**2).reshape(SIZE, SIZE)[:-1, :-1].ravel()
-    faces = (corners[:, None, None] + [(0, SIZE, 1), (1, SIZE, SIZE + 1)]).reshape(-1, 3)
+    faces = (corners[:, None, None] + np.array([(0, SIZE, 1), (1, SIZE, SIZE + 1)])).reshape(-1, 3)
     colours = shade(np.zeros((SIZE, SIZE)), seen["masks"][0]).reshape(-1, 3)[faces[:, 0]] / 255
     kinds, owners = np.unique(colours, axis=0, return_inverse=True)
     return {

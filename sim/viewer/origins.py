@@ -27,7 +27,8 @@ class Origin:
 
 def find_origin(dataset: str, row: Row) -> Origin:
     """It follows datasets that were filtered or merged back to their sources."""
-    episode, visited = row.get("source_episode", row["episode"]), set()
+    episode = row["source_episode" if "source_episode" in row else "episode"]
+    visited: set[str] = set()
     while dataset not in visited:
         visited.add(dataset)
         folder = Path(dataset).expanduser().resolve()

@@ -48,8 +48,8 @@ class Page:
         self._rays: queue.Queue[np.ndarray | None] = queue.Queue()
         self._lock, self._closed = threading.Lock(), threading.Event()
         buttons.on_click(lambda event: self._ask(event.target.value))
-        self._time.on_update(lambda event: event.client and self._seek(event.target.value))
-        self._playing.on_update(lambda event: event.client and self._rewind())
+        self._time.on_update(lambda event: self._seek(event.target.value) if event.client else None)
+        self._playing.on_update(lambda event: self._rewind() if event.client else None)
         self._server.scene.on_click()(
             lambda event: self._rays.put(np.array([event.ray_origin, event.ray_direction]))
         )

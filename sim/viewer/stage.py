@@ -52,6 +52,7 @@ class Stage:
         self._aimed = True
 
     def _mesh(self, name: str, shape: Shape) -> Any:
+        node: Any
         before, node = self._meshes.get(name, (None, None))
         if (
             before is None
