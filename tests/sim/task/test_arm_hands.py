@@ -19,6 +19,7 @@ from sim.task.kinematics import Arm
 from sim.task.motion import Motion
 from sim.task.pick_up import pick_up
 from sim.task.primitives import PRIMITIVES
+from sim.task.retries import withdraw
 from sim.task.workcell import Grip, Hand
 
 ONE = np.arange(1)
@@ -155,6 +156,14 @@ def test_a_hanger_on_either_side_ends_in_the_parked_right_hand(x, yaw):
     pick_up(bench, ONE, lambda clouds, viewpoints: np.zeros((1, 3, 3)))
     assert (bench.arms.faults[0], bench.arms.holders[0]) == ("", Hand.RIGHT)
     assert ([True, False] in bench.grippers[0]) == (x < 0)
+    np.testing.assert_allclose(bench.paths[0][-1], UR5E_PAIR.parked, atol=1e-6)
+
+
+@pytest.mark.parametrize("worker", Hand)
+def test_a_retry_brings_the_hanger_home_from_either_hand(worker):
+    bench = Bench(lying=poses_at(np.array([[-0.05, 0.52, 0.015]]), np.radians(66))[0])
+    withdraw(Motion(bench, ONE, worker))
+    assert (bench.arms.faults[0], bench.arms.holders[0]) == ("", Hand.RIGHT)
     np.testing.assert_allclose(bench.paths[0][-1], UR5E_PAIR.parked, atol=1e-6)
 
 
