@@ -38,8 +38,9 @@ def test_matches_ray_tracing_from_among_the_triangles(seed):
     camera = look_at(eye, (0, 0.5, 0.1), focal_length=20.0, size=(41, 30))
     images = render_depth(make_scene((vertices, faces)), ONE, hanger_poses(1), camera)
     depth, labels = traced(camera, vertices[faces], np.empty((0, 3, 3)))
-    wrong = (images.labels[0] != labels) | (np.abs(images.depth[0] - depth) > 2e-4)
-    assert wrong.sum() <= 1
+    # Where cloth cuts the table, both are at the same depth and either label is right.
+    other_label = (images.labels[0] != labels) & (labels != Label.TABLE)
+    assert (other_label | (np.abs(images.depth[0] - depth) > 2e-4)).sum() <= 1
 
 
 def test_hangers_follow_their_pose_and_survive_growth_and_replacement():
