@@ -23,11 +23,12 @@ from sim.task.arm_paths import Pace
 from sim.task.arm_planner import NOBODY
 from sim.task.hanger_grasp import hanger_frames
 from sim.task.hanger_poses import hanging_poses, to_world
+from sim.task.hanging import lift_and_wait
 from sim.task.top_down import EYE, MASKS, PIXEL_PITCH, pixel_to_world
 from sim.task.workcell import Hand, Move, Verdict
 
-_HANGING_HEIGHT, _HANGING_SECONDS = 1.0, 2.0
-"""How high [m] and how long [s] the garment is held up for the verdict."""
+_HANGING_HEIGHT = 1.0
+"""How high [m] the garment is held up for the verdict."""
 
 
 def start_perception(station: Station, device: DeviceName, threads: int | None) -> Remote:
@@ -190,8 +191,7 @@ class RealWorkcell(AttendedCell):
         if inserted and not seen and tip == Hand.RIGHT:
             carrier = self.arms.holders[0]
             poses = hanging_poses(1, _HANGING_HEIGHT, place=HANGING_PLACES[carrier])
-            for seconds in (1.0, _HANGING_SECONDS):
-                self.move(envs, Move(seconds=seconds, hand=Hand(1 - carrier), X_world_hanger=poses))
+            lift_and_wait(self, envs, carrier, poses)
             hung = not self.faults(envs)[0] and self.operator.is_hung()
         return Verdict(
             inserted=np.array([inserted]),

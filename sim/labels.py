@@ -9,7 +9,6 @@ from sim.task.hanger_poses import capsule_axes, to_world
 
 COVERED = (0.95, 0.90)
 """Share of the rays from the left and from the right tip that must hit the garment."""
-HANGING_SECONDS = 2.0
 
 _STILL_ON = 0.90
 _HOOK_IN_THE_OPEN = 0.5

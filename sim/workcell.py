@@ -8,7 +8,7 @@ import numpy as np
 from assets.errors import InputError
 from assets.hanger import Hanger
 from sim.arms import SimulatedArms
-from sim.labels import COVERED, HANGING_SECONDS, hanging_height, is_hung, keypoints
+from sim.labels import COVERED, hanging_height, is_hung, keypoints
 from sim.lying_hanger import HeldHanger, lying_pose, take
 from sim.mirror import SceneMirror, fault_causes
 from sim.physics.lanes import DEVICE
@@ -30,6 +30,7 @@ from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
 from sim.task.hanger_grasp import hanger_points
 from sim.task.hanger_poses import HANGING_PLACE, hanging_poses
+from sim.task.hanging import lift_and_wait
 from sim.task.workcell import HANGER_HOME, Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
 
@@ -241,11 +242,10 @@ class SimulatedWorkcell:
         heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
         carriers = np.full(len(envs), Hand.LEFT) if self.arms is None else self.arms.holders[envs]
         for carrier in np.unique(carriers):
-            rows, hand = carriers == carrier, Hand(1 - carrier)
+            rows = carriers == carrier
             place = HANGING_PLACE if self.arms is None else HANGING_PLACES[carrier]
             poses = hanging_poses(rows.sum(), heights[rows], place=place)
-            for seconds in (1.0, HANGING_SECONDS):
-                self.move(envs[rows], Move(seconds=seconds, hand=hand, X_world_hanger=poses))
+            lift_and_wait(self, envs[rows], carrier, poses)
         return [
             is_hung(
                 self.setups[env].garment,

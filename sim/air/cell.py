@@ -13,7 +13,6 @@ from sim.air.progress import Ending, Moment, Progress
 from sim.air.scene import AirScene, require_choice
 from sim.air.senses import Senses, robot_capsules
 from sim.air.starts import hang_shirts, miss_the_collar
-from sim.labels import HANGING_SECONDS
 from sim.mirror import fault_causes
 from sim.physics.simulator import Simulator
 from sim.shapes import Shapes, hanging_shapes
@@ -21,6 +20,7 @@ from sim.starts import AIR_DRAG
 from sim.task.air_station import GRIP, HANGER_ARM, HOOK_GRASP, X_TOOL_HANGER, clearance
 from sim.task.air_task import FOLLOWED, HOME, LARGEST_STEP, SENSORS, EpisodeType
 from sim.task.control import Options, Readings
+from sim.task.hanging import HANGING_SECONDS
 from sim.task.workcell import Grip
 from sim.wardrobe import Setup
 
