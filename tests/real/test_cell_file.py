@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -93,7 +95,11 @@ def test_hardware_needs_a_cell_file_of_ones_own(name):
 def test_under_emulation_no_address_of_the_file_is_left(tmp_path):
     tables = [(EXAMPLES / f"{name}.toml").read_text() for name in ("air", "peg", "table_control")]
     others = [
-        text[text.index("[devices.") :].split("[safety]")[0].replace("[devices.", f"[devices.o{at}")
+        re.sub(
+            r'(\[devices\.|(?:mounted_on|follows|gripper) = ")',
+            rf"\1o{at}",
+            text[text.index("[devices.") :].split("[safety]")[0],
+        )
         for at, text in enumerate(tables[1:])
     ]
     cell = load(tmp_path, "\n".join([tables[0], *others]))
