@@ -119,14 +119,15 @@ def test_ctrl_c_or_an_exception_in_the_middle_of_a_move_stops_it(two_arms, error
 
     def interrupt():
         job.cancel()
+        raised_at.append(station.clock.now())
         raise error
 
-    job, began = station.clock.every(0.5, interrupt), station.clock.now()
+    job, raised_at = station.clock.every(0.5, interrupt), []
     with pytest.raises(error):
         station.move_to(dict.fromkeys(ARMS, two_arms.upright + TURN))
     for name in ARMS:
         station.devices[name]._controller.result()
-        assert emulation.device(name).stopped_at() == pytest.approx(began + 0.5)
+        assert emulation.device(name).stopped_at() == pytest.approx(raised_at[0])
     with pytest.raises(Fault, match=error.__name__):
         station.step({}, 0.1)
 
