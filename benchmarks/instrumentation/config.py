@@ -71,6 +71,6 @@ EXPERTS: dict[str, tuple[Variety, str]] = {
     "expert-many": ("many", "I"),
 }
 """The shirts and the type of episode on which the scripted expert is measured."""
-PROBED = tuple(f"instrumented-{size}" for size in SIZES)
+PROBED = (TEACHER,)
 COVERS = {"nothing": (), "outer": ("first_outer",), "both": ("first_inner", "first_outer")}
 """Which sensors of the first leg the probe covers."""
