@@ -31,6 +31,11 @@ _SECOND_TIP = np.array(
 )
 """Its way once the first leg is in: x and z from the grip [m], and the hanger's tilt [deg]."""
 _ARRIVED = 0.03
+_PACES, _MISS_CHANCE, _MISS = (0.85, 1.15), 0.15, 0.07
+_WANDER = {True: 0.008, False: 0.003}
+"""Its deviation [m], by whether the expert demonstrates. A little frees a tip that has snagged."""
+_KEPT, _RENEWED = 0.85, 0.53
+"""Shares of the wander in each step, whose squares add to one."""
 
 
 @dataclass
@@ -60,10 +65,10 @@ class AirExpert:
             rng = np.random.default_rng([seed, 5])
             hand = self._hands[env] = _Hand(rng, 1.0, np.zeros(4), np.zeros(3))
             if self._demonstrating:
-                hand.pace = rng.uniform(0.85, 1.15)
-                if rng.random() < 0.15:
+                hand.pace = rng.uniform(*_PACES)
+                if rng.random() < _MISS_CHANCE:
                     side = rng.uniform(-1.5, 1.5)
-                    hand.misjudged = 0.07 * np.array([-np.cos(side), np.sin(side), 0.0])
+                    hand.misjudged = _MISS * np.array([-np.cos(side), np.sin(side), 0.0])
 
     def act(self, cell: "AirCell", envs: np.ndarray) -> np.ndarray:
         poses, states = cell.X_world_hanger[envs], cell.states[envs]
@@ -81,8 +86,8 @@ class AirExpert:
                 if tip[2] < mouth[2] - 0.03:
                     hand.misjudged = np.zeros(3)
                 goal = _placing(tips[0], _aim(tip, mouth + hand.misjudged), HOME_TILT)
-            spread = 0.008 if self._demonstrating else 0.003
-            hand.wander = 0.85 * hand.wander + hand.rng.normal(0.0, spread * 0.53, 4)
+            spread = _RENEWED * _WANDER[self._demonstrating]
+            hand.wander = _KEPT * hand.wander + hand.rng.normal(0.0, spread, 4)
             goals[row], paces[row], wanders[row] = goal, hand.pace, hand.wander
         self.intended = np.column_stack([_towards(cell, envs, goals, 1.0), openings])
         return np.column_stack([_towards(cell, envs, goals + wanders, paces), openings])

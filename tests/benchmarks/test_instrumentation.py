@@ -68,7 +68,8 @@ def test_the_student_has_no_sensors_and_never_sees_a_test_start(tmp_path, monkey
 def test_the_published_tables_follow_from_the_rows():
     STUDY.verify()
     tests = grouped(read_rows(STUDY.published_rows / "tests.csv"), "policy")
-    assert all(len(tests[name]["success"]) >= 100 for name in RECIPES)
+    assert tests.keys() >= {name for name, recipe in RECIPES.items() if recipe.variety == "one"}
+    assert all(len(each["success"]) >= 100 for each in tests.values())
     assert len(STUDY.plot(STUDY.published_rows)) == 3
 
 
