@@ -54,7 +54,8 @@ def close_gaps(capsules: np.ndarray, solid: Silhouette, skin: np.ndarray) -> np.
         room = (surface.query(path)[0] * np.where(solid.contains(path), 1, -1)).min()
         is_solid = room > min(bridge[6] / 2, bridge[6] - _MOST_MISFIT)
         is_open = is_solid and depth < min(_FIRM_OVERLAP, bridge[6] / 2)
-        if not (is_open or (apart and depth < bridge[6] / 2)):
+        axis_enters = lengths(bridge[3:6] - bridge[:3]) < capsules[[one, other], 6].max()
+        if not (is_open or (apart and not axis_enters)):
             continue
         bridge[6] = min(bridge[6], max(room, 0) + _MOST_MISFIT)
         stretched = _stretch(capsules[one], bridge[:3], bridge[3:6], skin) or _stretch(
