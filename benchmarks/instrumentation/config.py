@@ -71,6 +71,6 @@ EXPERTS: dict[str, tuple[Variety, str]] = {
     "expert-many": ("many", "I"),
 }
 """The shirts and the type of episode on which the scripted expert is measured."""
-PROBED = (TEACHER,)
+PROBED = ("instrumented-50", TEACHER)
 COVERS = {"nothing": (), "outer": ("first_outer",), "both": ("first_inner", "first_outer")}
 """Which sensors of the first leg the probe covers."""
