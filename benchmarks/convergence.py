@@ -47,15 +47,15 @@ def _run_variant(
     import numpy as np
 
     from assets.crossings import count_crossings, count_segment_crossings
-    from sim.collection import Collector, Row, default_batch
-    from sim.episode_plan import EpisodePlan
     from sim.experts import scripted_policy
+    from sim.table.collection import Collector, Row, default_batch
+    from sim.table.plan import EpisodePlan
     from sim.task.hanger_poses import capsule_axes
     from sim.wardrobe import Wardrobe
 
     batch = min(default_batch(scene.edge_length), config.episodes)
     plan = EpisodePlan(Wardrobe(scene), config.seed, repeats=config.episodes)
-    collector = Collector(plan, batch, scripted_policy("heuristic"))
+    collector = Collector(plan.wardrobe, batch)
     cell, crossed = collector.cell, np.zeros((batch, 2), bool)
 
     def check(envs: "np.ndarray") -> None:
@@ -77,7 +77,8 @@ def _run_variant(
         crossed[:] = False
 
     cell.after_primitive = check
-    collector.fill(store, range(config.episodes), label=name, edit=add_crossings)
+    heuristic = scripted_policy("heuristic")
+    collector.fill(store, plan, heuristic, range(config.episodes), label=name, edit=add_crossings)
 
 
 def measure_convergence(config: ConvergenceConfig) -> None:

@@ -17,11 +17,11 @@ from learning.torch_device import start_torch
 from learning.trainer import Trainer
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.samples import Samples
-from sim.collection import Collector, default_batch
-from sim.episode_plan import EpisodePlan
 from sim.experts import scripted_policy
 from sim.runs.folder import RunFolder
 from sim.runs.report import Block, Gallery, Headline, Text
+from sim.table.collection import Collector, default_batch
+from sim.table.plan import EpisodePlan
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
@@ -86,6 +86,6 @@ def _play_heuristic(config: BaselineConfig, count: int, folder: Path) -> StoredE
     scene = offline.scene("paper")
     plan = EpisodePlan(Wardrobe(scene), config.seed, branches=offline.branches)
     heuristic = scripted_policy("heuristic", offline.mistakes)
-    collector = Collector(plan, min(default_batch(scene.edge_length), count), heuristic)
-    collector.fill(EpisodeStore(folder / "episodes"), range(count))
+    collector = Collector(plan.wardrobe, min(default_batch(scene.edge_length), count))
+    collector.fill(EpisodeStore(folder / "episodes"), plan, heuristic, range(count))
     return choose_episodes(folder, config.primitives, count)

@@ -8,9 +8,9 @@ from assets.errors import InputError, require_at_least
 from learning.evaluate_control import EvaluateControlConfig, evaluate_control
 from sim.control.scenes import PRIMITIVES_ENV, chosen_env, scene_class
 from sim.device import DeviceName
-from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
+from sim.table.run import EpisodeRunConfig, run_episodes
 from sim.task.primitives import PrimitivesName
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class EvaluateConfig(EpisodeRunConfig):
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     """Run the episodes that `config.out` lacks, and return the summary."""
     # Imported here, so that --help is quick.
-    from sim.episode_plan import EpisodePlan
+    from sim.table.plan import EpisodePlan
     from sim.wardrobe import Wardrobe
 
     policy, policy_identity, description = load_policy(

@@ -17,8 +17,8 @@ from real.rigs import ControlPlayers, PrimitivePlayers, is_chunk_policy
 from real.session import choose_cell, open_cell
 from real.start_pictures import StartPictures
 from real.tasks import PRIMITIVES_ENV
-from sim.control.report import report_blocks, summarise
 from sim.runs.folder import RunFolder
+from sim.runs.outcomes import report_blocks, summarise
 from sim.runs.progress import show_progress
 from sim.runs.report import Block, Gallery, Text
 from sim.task.atomic import write_atomically

@@ -11,8 +11,8 @@ def register_control_task(env_id: str, scene: str) -> None:
     SCENES[env_id] = scene
     gymnasium.register(
         env_id,
-        entry_point="sim.control.envs:make_control_env",
-        vector_entry_point="sim.control.envs:make_control_vector_env",
+        entry_point="sim.envs:make_control_env",
+        vector_entry_point="sim.envs:make_control_vector_env",
         kwargs={"env_id": env_id},
     )
 

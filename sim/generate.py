@@ -7,9 +7,9 @@ from typing import Any, Literal
 from assets.errors import InputError, require_at_least
 from sim.control.run import ControlRunConfig, run_control
 from sim.control.scenes import PRIMITIVES_ENV, ControlScene, chosen_env, scene_class
-from sim.episode_run import EpisodeRunConfig, run_episodes
 from sim.runs.command import run_command
 from sim.scene_config import Split
+from sim.table.run import EpisodeRunConfig, run_episodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,8 +39,8 @@ class GenerateConfig(EpisodeRunConfig):
 def generate(config: GenerateConfig) -> dict[str, Any]:
     """Run the episodes that `config.out` lacks, and return the summary."""
     # Imported here, so that --help is quick.
-    from sim.episode_plan import EpisodePlan
     from sim.experts import scripted_policy
+    from sim.table.plan import EpisodePlan
     from sim.wardrobe import Wardrobe
 
     plan = EpisodePlan(Wardrobe(config), config.seed, config.episodes_per_garment, config.branches)

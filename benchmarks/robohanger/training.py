@@ -15,10 +15,10 @@ from learning.train import train
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.rollouts import is_for_validation
 from sim.control.scenes import ControlScene, scene_class
-from sim.episode_plan import EpisodePlan
-from sim.episode_run import run_episodes
 from sim.experts import scripted_policy
 from sim.generate import DemonstrateConfig, GenerateConfig, demonstrate
+from sim.table.plan import EpisodePlan
+from sim.table.run import run_episodes
 from sim.wardrobe import Wardrobe
 
 CONTROL_ENV = "HangerInsertControl-v0"

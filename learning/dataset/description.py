@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.control.report import rates_of
+from sim.runs.outcomes import rates_of
 from sim.runs.report import Block, Headline, Table
 from sim.task.frames import Frames
 from sim.task.store import EpisodeStore

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from learning.trials.protocol import Trial
-from sim.collection import Collector, Row
-from sim.episode_plan import EpisodePlan
 from sim.experts import Observations, Policy
 from sim.experts.survey import Generators
+from sim.table.collection import Collector, Row
+from sim.table.plan import EpisodePlan
 from sim.task.episodes import failed_phase
 from sim.task.pick_up import Detector
 from sim.wardrobe import Wardrobe
 
 if TYPE_CHECKING:
-    from sim.workcell import SimulatedWorkcell
+    from sim.table.cell import SimulatedWorkcell
 
 _TRIAL_SEEDS = 2**64
 """Added to the seed. Those of training runs are all below it."""
@@ -41,8 +41,8 @@ class PrimitiveRig:
         """With `keypoints`, the hanger starts on the table and is picked up."""
         self.policies: Sequence[str] = list(policies)
         self._players, self._record = policies, record
-        plan = EpisodePlan(wardrobe, _TRIAL_SEEDS + seed)
-        self._collector = Collector(plan, batch, policies[self.policies[0]], keypoints)
+        self._plan = EpisodePlan(wardrobe, _TRIAL_SEEDS + seed)
+        self._collector = Collector(wardrobe, batch, keypoints)
 
     def temperatures(self) -> Mapping[str, float]:
         return {}
@@ -52,8 +52,8 @@ class PrimitiveRig:
 
     def play(self, trials: Sequence[Trial], timeout: float | None) -> Iterator[tuple[Trial, Row]]:
         for batch in batched(trials, self._collector.cell.num_envs):
-            self._collector.policy = partial(self._act, np.array([each.policy for each in batch]))
-            rows = self._collector.collect([trial.pair for trial in batch])
+            policy = partial(self._act, np.array([each.policy for each in batch]))
+            rows = self._collector.collect(self._plan, policy, [trial.pair for trial in batch])
             for trial, row in zip(batch, rows, strict=True):
                 kept = {
                     key: value for key, value in row.items() if self._record or not np.ndim(value)

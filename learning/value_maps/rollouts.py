@@ -10,10 +10,10 @@ from learning.stored_episodes import StoredEpisodes, choose_episodes
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.policy import ValueMapPolicy
 from sim.cluster import Cluster
-from sim.collection import Collector, Row, default_batch
-from sim.episode_plan import EpisodePlan
 from sim.experts import Policy, scripted_policy
-from sim.filling import fill_store
+from sim.runs.episodes import fill_store
+from sim.table.collection import Collector, Row, default_batch
+from sim.table.plan import EpisodePlan
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
@@ -57,12 +57,7 @@ class Rollouts:
         most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
         batch = min(default_batch(config.edge_length), self._shares(most)[0])
         self._collectors = [
-            Collector(
-                EpisodePlan(Wardrobe(config.scene(start)), 0),
-                batch,
-                self._heuristic(),
-                cluster=cluster,
-            )
+            Collector(Wardrobe(config.scene(start)), batch, cluster=cluster)
             for start in config.starts
         ]
 
@@ -106,10 +101,10 @@ class Rollouts:
         parts = zip(self._collectors, self.stores(purpose, phase), self._shares(count), strict=True)
         for kind, (collector, store, share) in enumerate(parts):
             rng = np.random.default_rng([self._config.seed, stream, kind])
-            plan = EpisodePlan(collector.plan.wardrobe, int(rng.integers(2**63)), 1, branches)
-            collector.plan, collector.policy = plan, policy
+            plan = EpisodePlan(collector.cell.wardrobe, int(rng.integers(2**63)), 1, branches)
             episodes = islice(_episodes(plan, purpose == "validation", rng), share)
-            collector.fill(store, episodes, label=f"{purpose} {store.folder.name}", edit=self._mark)
+            label = f"{purpose} {store.folder.name}"
+            collector.fill(store, plan, policy, episodes, label=label, edit=self._mark)
 
     def _mark(self, rows: list[Row]) -> None:
         for row in rows:

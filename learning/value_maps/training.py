@@ -20,8 +20,9 @@ from learning.value_maps.rollouts import Rollouts, stored_offline_episodes
 from learning.value_maps.samples import Samples
 from sim.cluster import Cluster, open_cluster
 from sim.device import start_device, thread_count
-from sim.episode_report import read_outcomes, summarise
 from sim.runs.folder import RunFolder
+from sim.runs.outcomes import summarise
+from sim.table.report import read_outcomes
 from sim.task.primitives import POINTS
 from sim.task.store import EpisodeStore
 

@@ -11,7 +11,7 @@ from real.tasks import PRIMITIVES_ENV, TABLE_ENVS, Layout, Positions, Shapes, co
 from sim.control.scenes import ControlScene, scene_class
 from sim.device import DeviceName
 from sim.envs import from_keywords
-from sim.labels import COVERED, is_hung
+from sim.table.labels import COVERED, is_hung
 from sim.task import air_station, air_task
 from sim.task.arm_paths import Pace
 from sim.task.camera import Camera, head_camera

@@ -17,8 +17,8 @@ from real.start_pictures import StartPictures
 from real.tasks import Shapes, control_task
 from real.teleoperation.demonstrator import Demonstrator
 from real.teleoperation.leaders import LeaderPolicy, choose_leaders
-from sim.control.report import report_blocks, summarise
 from sim.runs.folder import RunFolder
+from sim.runs.outcomes import report_blocks, summarise
 from sim.task.control import JointWorkcell
 from sim.task.playing import Row, Start, play
 from sim.task.store import EpisodeStore

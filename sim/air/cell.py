@@ -16,7 +16,7 @@ from sim.air.starts import hang_shirts, miss_the_collar
 from sim.mirror import fault_causes
 from sim.physics.simulator import Simulator
 from sim.shapes import Shapes, hanging_shapes
-from sim.starts import AIR_DRAG
+from sim.table.starts import AIR_DRAG
 from sim.task.air_station import GRIP, HANGER_ARM, HOOK_GRASP, X_TOOL_HANGER, clearance
 from sim.task.air_task import FOLLOWED, HOME, LARGEST_STEP, SENSORS, EpisodeType
 from sim.task.control import Options, Readings

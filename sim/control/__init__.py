@@ -1,1 +1,1 @@
-"""Runs the control tasks in simulation: their registry, envs, runs and reports."""
+"""What the simulated control tasks share: their scenes, their runs, and a cell for new ones."""

@@ -1,58 +1,45 @@
 """What the commands that play a control task share: their settings, and the run itself."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import batched
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import tyro
 
 from assets.errors import require_at_least
 from sim.cluster import RemoteCells, open_cluster
 from sim.control.scenes import ControlScene
-from sim.device import DeviceName
-from sim.filling import fill_store
+from sim.runs.episodes import MAY_DIFFER, RunConfig, fill_store
 from sim.task.control import ControlPolicy, JointWorkcell, require_fit
 from sim.task.playing import Row, Start, play
 
 if TYPE_CHECKING:
+    from sim.runs.examples import Film
     from sim.task.store import EpisodeStore
 
-_MAY_DIFFER = (
-    *("episodes", "device", "threads", "batch", "ray", "animations"),
-    *("scene.start_cache", "scene.garment_dir", "scene.hanger"),
-)
+_MAY_DIFFER = (*MAY_DIFFER, "episodes", "scene.start_cache", "scene.garment_dir", "scene.hanger")
 _EPISODES_PER_SHARD = 8
+_SECONDS_PER_FRAME = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class ControlRunConfig[Scene: ControlScene]:
+class ControlRunConfig[Scene: ControlScene](RunConfig):
     env: str
     """The task."""
     scene: tyro.conf.OmitArgPrefixes[Scene]
-    out: Path
-    """The run folder."""
     episodes: int = 100
     """How many. Raising it later adds to the same run."""
-    seed: int = 0
-    """Decides the start states and the policy's random choices."""
     animations: int = 2
     """How many successes, and how many failures, the report shows."""
-    device: DeviceName = "auto"
-    """Where to compute. auto takes CUDA where there is one, and the CPU otherwise."""
-    threads: int | None = None
-    """CPU threads. Default: one for each core."""
-    batch: int | None = None
-    """Episodes simulated at once. Default: what suits the device."""
-    ray: str | None = None
-    """Play the episodes on a Ray cluster: local, auto or HOST:PORT. It gets a worker for each GPU,
-    or for every --threads cores."""
 
     def __post_init__(self) -> None:
-        require_at_least(self, episodes=1, seed=0, animations=0, batch=1)
+        super().__post_init__()
+        require_at_least(self, episodes=1)
 
 
 def fill(
@@ -93,8 +80,9 @@ def run_control(
 ) -> dict[str, Any]:
     """Play the episodes that `config.out` lacks, and summarise."""
     # Imported here, so that --help is quick.
-    from sim.control.report import film_examples, report_blocks, summarise
+    from sim.runs.examples import film_examples
     from sim.runs.folder import RunFolder
+    from sim.runs.outcomes import report_episodes, speed_of, summarise
     from sim.task.store import EpisodeStore
 
     scene: ControlScene = config.scene
@@ -115,19 +103,27 @@ def run_control(
             remote = cluster.host(make, cell.num_envs)
         store, started = EpisodeStore(run.path / "episodes"), time.perf_counter()
         made = fill(store, cell, policy, starts, record=record, remote=remote)
-        speed: dict[str, Any] = {
-            "episodes_per_second": made / (time.perf_counter() - started) or None,
-            "device": scene.device_name(),
-        }
-        if not made:
-            speed = {key: run.read_summary().get(key, value) for key, value in speed.items()}
+        speed = speed_of(run, made, time.perf_counter() - started, device=scene.device_name())
+
         outcomes = {key: values[: len(starts)] for key, values in store.scalars().items()}
         summary = summarise(outcomes) | speed
         run.write_summary(summary)
-        folder = run.path / "animations"
-        galleries = film_examples(cell, policy, starts, outcomes, config.animations, folder)
-        blocks = report_blocks(outcomes, summary["episodes_per_second"], galleries)
-        report = run.write_report(config.env, blocks, subtitle=subtitle)
-    print(", ".join(f"{key} {summary[key]:.3f}" for key in summary["intervals"]))
-    print(f"{summary['episodes']} episodes in {store.folder}\nReport: {report}")
+        film, folder = partial(_film, cell, policy, starts), run.path / "animations"
+        examples = film_examples(film, outcomes, None, config.animations, folder)
+        report_episodes(run, config.env, outcomes, summary, examples, subtitle=subtitle)
     return summary
+
+
+def _film(
+    cell: JointWorkcell, policy: ControlPolicy, starts: Sequence[Start], episodes: list[int]
+) -> Iterator["Film"]:
+    stride, frames = max(1, round(cell.task.rate * _SECONDS_PER_FRAME)), defaultdict(list)
+
+    def record(envs: np.ndarray, playing: list[Start], steps: np.ndarray) -> None:
+        if len(due := np.flatnonzero(steps % stride == 0)):
+            for at, frame in zip(due, cell.picture(envs[due]), strict=True):
+                frames[playing[at].episode].append(frame)
+
+    wanted = [start for start in starts if start.episode in episodes]
+    for row in play(cell, policy, wanted, watch=record):
+        yield row, frames.pop(row["episode"])

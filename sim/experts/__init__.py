@@ -14,7 +14,7 @@ from sim.task.collar import to_table
 from sim.task.primitives import PRIMITIVES
 
 if TYPE_CHECKING:
-    from sim.workcell import SimulatedWorkcell
+    from sim.table.cell import SimulatedWorkcell
 
 type Observations = Mapping[str, np.ndarray]
 type Policy = Callable[["SimulatedWorkcell", Observations, np.ndarray, Generators], np.ndarray]

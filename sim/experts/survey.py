@@ -12,7 +12,7 @@ from sim.task.hanger_poses import FINGER_RADIUS, clearance
 from sim.task.primitives import PRIMITIVES
 
 if TYPE_CHECKING:
-    from sim.workcell import SimulatedWorkcell
+    from sim.table.cell import SimulatedWorkcell
 
 type Generators = Sequence[np.random.Generator]
 

@@ -1,1 +1,1 @@
-"""Run folders: their config, summary, statistics and report."""
+"""What the commands share: run folders, progress, statistics and reports."""

@@ -5,13 +5,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from assets import ur5e
-from sim.labels import COVERED
 from sim.shapes import Shapes
+from sim.table.cell import SimulatedWorkcell
+from sim.table.labels import COVERED
 from sim.task.arm_planner import NOBODY
 from sim.task.control import Options, Readings
 from sim.task.table_control import SHUT, TABLE_CONTROL, control_camera, pack, pictures, unpack
 from sim.task.workcell import Hand
-from sim.workcell import SimulatedWorkcell
 
 _PERIOD = 1 / TABLE_CONTROL.rate
 _STEPS_COVERED, _STEPS_RAISED = 9, 7

@@ -18,8 +18,8 @@ from sim.task.table_control import TABLE_CONTROL, pack, unpack
 from sim.task.workcell import Hand, Move
 
 if TYPE_CHECKING:  # Importing these would start the device before the user's is chosen.
+    from sim.table.cell import SimulatedWorkcell
     from sim.table_control.cell import TableControlCell
-    from sim.workcell import SimulatedWorkcell
 
 _PACE = Pace(period=1 / TABLE_CONTROL.rate, ramp=0.0)
 """Without ramps or pauses, no two steps of a demonstration look the same."""

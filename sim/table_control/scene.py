@@ -40,8 +40,8 @@ class InsertControlScene(SceneConfig, ControlScene):
         self, num_envs: int | None, device: DeviceName, threads: int | None
     ) -> JointWorkcell:
         start_device(device, threads)
-        from sim.collection import default_batch
         from sim.envs import make_workcell
+        from sim.table.collection import default_batch
         from sim.table_control.cell import TableControlCell
 
         table = make_workcell(num_envs or default_batch(self.edge_length), self._wardrobe)
@@ -57,7 +57,7 @@ class InsertControlScene(SceneConfig, ControlScene):
 
     def starts(self, seed: int, count: int, *, testing: bool) -> list[Start]:
         """Those of HangerInsert-v0, but others when testing on garments that are trained on."""
-        from sim.episode_plan import EpisodePlan
+        from sim.table.plan import EpisodePlan
 
         if testing and (self.split != "test" or self.garment_dir is not None):
             seed += _TESTING_SEEDS

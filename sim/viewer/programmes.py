@@ -11,8 +11,8 @@ import numpy as np
 from assets.errors import InputError
 from sim import SCENES
 from sim.control.scenes import ControlScene, scene_class
-from sim.episode_plan import EpisodePlan
 from sim.scene_config import SceneConfig
+from sim.table.plan import EpisodePlan
 from sim.task.playing import Row, Start
 from sim.task.store import EpisodeStore
 from sim.viewer.control_player import StoredActions, play_control, show_recording

@@ -4,7 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from sim.experts import heuristic_actions
-from sim.labels import keypoints
+from sim.table.labels import keypoints
 from sim.task.actions import points_to_action
 from sim.task.arm_pair import HOME, UR5E_PAIR
 from sim.task.camera import Label, head_camera

@@ -6,8 +6,8 @@ import pytest
 
 from assets.errors import InputError
 from sim.experts import heuristic_actions
-from sim.labels import keypoints
 from sim.scene_config import SceneConfig
+from sim.table.labels import keypoints
 from sim.task.actions import points_to_action
 from sim.task.collar import NOMINAL, to_table
 from sim.task.episodes import MISSED

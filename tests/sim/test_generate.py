@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from assets.errors import InputError
 from assets.procedural.garments import make_garment
 from assets.procedural.hangers import make_hanger
-from sim.episode_plan import EpisodePlan
 from sim.generate import GenerateConfig, generate
 from sim.scene_config import SceneConfig
+from sim.table.plan import EpisodePlan
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 

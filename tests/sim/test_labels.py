@@ -4,9 +4,9 @@ import quadrants as qd
 
 from assets.procedural.garments import make_garment
 from assets.procedural.hangers import make_hanger
-from sim.labels import is_hung, keypoints, to_world
 from sim.sensors.rays import coverage
 from sim.sensors.scene import Scene
+from sim.table.labels import is_hung, keypoints, to_world
 from sim.task.hanger_poses import hanging_poses
 
 

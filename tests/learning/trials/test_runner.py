@@ -15,8 +15,8 @@ from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import TrialProtocol
 from learning.trials.simulated import TableScene, TrialsConfig, simulate_trials
 from learning.trials.table import read_trials
-from sim.episode_plan import EpisodePlan
 from sim.runs.folder import RunFolder
+from sim.table.plan import EpisodePlan
 from sim.task import episodes
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe

@@ -5,8 +5,8 @@ from gymnasium.utils.env_checker import check_env
 
 from assets import ur5e
 from assets.errors import InputError
-from sim.episode_plan import EpisodePlan
 from sim.scene_config import SceneConfig
+from sim.table.plan import EpisodePlan
 from sim.table_control.scene import InsertControlScene
 from sim.task.arm_pair import UR5E_PAIR
 from sim.task.playing import play

@@ -4,8 +4,8 @@ import numpy as np
 
 from sim.physics.simulator import Simulator
 from sim.scene_config import SceneConfig
-from sim.start_cache import StartCache
-from sim.starts import laid_out, start_key, trail_onto_table
+from sim.table.start_cache import StartCache
+from sim.table.starts import laid_out, start_key, trail_onto_table
 from sim.wardrobe import Setup
 
 

@@ -8,7 +8,7 @@ from sim.task.atomic import write_atomically
 from sim.task.hanger_poses import to_world
 
 if TYPE_CHECKING:
-    from sim.workcell import SimulatedWorkcell
+    from sim.table.cell import SimulatedWorkcell
 
 
 def save_meshes(cell: "SimulatedWorkcell", env: int, folder: Path) -> None:

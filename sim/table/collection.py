@@ -1,11 +1,11 @@
 """Runs numbered episodes in batches, and turns each into a row of the episode store."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import batched
+from itertools import batched, cycle, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -13,20 +13,21 @@ from gymnasium.vector import AutoresetMode
 from sim.cluster import Cluster, RemoteCells
 from sim.device import DeviceName, start_device, thread_count
 from sim.envs import make_workcell
-from sim.episode_plan import EpisodePlan
-from sim.experts import Policy, random_actions
-from sim.filling import fill_store
-from sim.mesh_export import save_meshes
+from sim.experts import Policy
+from sim.runs.episodes import fill_store
 from sim.scene_config import SceneConfig
+from sim.table.mesh_export import save_meshes
+from sim.table.plan import EpisodePlan
 from sim.task.insert_env import InsertVectorEnv
 from sim.task.pick_up import Detector
+from sim.task.playing import Row
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
-type Row = dict[str, Any]
-
 _SEEN = ("height", "masks", "collar")
 _OUTCOMES = ("s1", "success", "hung", "fault", "fault_cause", "retries")
+_FILMED_AT_ONCE = 8
+"""Frames take 40 MB an episode."""
 
 
 def default_batch(edge_length: float) -> int:
@@ -38,21 +39,19 @@ def default_batch(edge_length: float) -> int:
 
 
 class Collector:
-    """Plays the episodes of a plan with a policy, up to `batch` at a time.
+    """Plays episodes of any plan of its wardrobe, up to `batch` at a time.
 
     With a `cluster`, `fill` has each of its workers play so many.
     """
 
     def __init__(
         self,
-        plan: EpisodePlan,
+        wardrobe: Wardrobe,
         batch: int,
-        policy: Policy,
         keypoints: Detector | None = None,
         cluster: Cluster | None = None,
     ) -> None:
-        self.cell = make_workcell(batch, plan.wardrobe)
-        self.plan, self.policy = plan, policy
+        self.cell = make_workcell(batch, wardrobe)
         rules = self.cell.config.rules(keypoints)
         self._env = InsertVectorEnv(self.cell, rules, autoreset_mode=AutoresetMode.DISABLED)
         self._remote: RemoteCells[Collector] | None = None
@@ -65,6 +64,8 @@ class Collector:
     def fill(
         self,
         store: EpisodeStore,
+        plan: EpisodePlan,
+        policy: Policy,
         episodes: Iterable[int],
         *,
         label: str = "episodes",
@@ -74,39 +75,45 @@ class Collector:
         """Add those of `episodes` that the store lacks, after any `edit`, and count them."""
 
         def play(missing: list[int]) -> Iterator[list[Row]]:
-            for rows in self._batches(missing, meshes):
+            for rows in self._batches(plan, policy, missing, meshes):
                 if edit is not None:
                     edit(rows)
                 yield rows
 
         return fill_store(store, list(episodes), play, label)
 
-    def _batches(self, episodes: list[int], meshes: Path | None) -> Iterator[list[Row]]:
+    def _batches(
+        self, plan: EpisodePlan, policy: Policy, episodes: list[int], meshes: Path | None
+    ) -> Iterator[list[Row]]:
         if self._remote is None:
-            return (self.collect(some, meshes) for some in batched(episodes, self.cell.num_envs))
-        numbering, policy = (self.plan.seed, self.plan.repeats, self.plan.branches), self.policy
+            batches = batched(episodes, self.cell.num_envs)
+            return (self.collect(plan, policy, some, meshes) for some in batches)
+        numbering = plan.seed, plan.repeats, plan.branches  # A worker has its own wardrobe.
 
         def collect(theirs: Collector, some: Sequence[int]) -> list[Row]:
-            theirs.plan, theirs.policy = EpisodePlan(theirs.plan.wardrobe, *numbering), policy
-            return theirs.collect(some, meshes)
+            return theirs.collect(
+                EpisodePlan(theirs.cell.wardrobe, *numbering), policy, some, meshes
+            )
 
         return self._remote.play(collect, episodes)
 
-    def collect(self, episodes: Sequence[int], meshes: Path | None = None) -> list[Row]:
+    def collect(
+        self, plan: EpisodePlan, policy: Policy, episodes: Sequence[int], meshes: Path | None = None
+    ) -> list[Row]:
         """One row for each episode; episode `i` of the list runs in env `i`.
 
         Of a primitive that was tried again, a row has the last try.
         """
-        rows = [self.plan.labels(episode) for episode in episodes]
+        rows = [plan.labels(episode) for episode in episodes]
         generators = [np.random.default_rng([row["seed"], 3, row["branch"]]) for row in rows]
-        observations, running = self._reset(episodes), np.arange(len(rows))
+        observations, running = self._reset(rows), np.arange(len(rows))
         steps = {key: np.stack([observations[key][running]] * 2, axis=1) for key in _SEEN}
         steps["actions"] = np.full((len(rows), 2, 4), np.nan, np.float32)
         steps["coverage"] = np.zeros((len(rows), 2), np.float32)
         while len(running):
             seen = {key: values[running] for key, values in observations.items()}
             actions = np.zeros((self.cell.num_envs, 4), np.float32)
-            actions[running] = self.policy(
+            actions[running] = policy(
                 self.cell, seen, running, [generators[env] for env in running]
             )
             observations, _, terminated, _, info = self._env.step(actions)
@@ -127,28 +134,31 @@ class Collector:
                 save_meshes(self.cell, env, meshes / str(row["episode"]))
         return rows
 
-    def film(self, episodes: Sequence[int]) -> tuple[list[Row], list[list[np.ndarray]]]:
-        """Play episodes, and return their rows and frames."""
-        films: list[list[np.ndarray]] = [[] for _ in episodes]
+    def film(
+        self, plan: EpisodePlan, policy: Policy, episodes: Sequence[int]
+    ) -> Iterator[tuple[Row, list[np.ndarray]]]:
+        """Play episodes, and yield the row of each with its frames."""
+        frames: dict[int, list[np.ndarray]] = defaultdict(list)
 
         def record(envs: np.ndarray) -> None:
             for env, frame in zip(envs, self.cell.picture(envs), strict=True):
-                films[env].append(frame)
+                frames[env].append(frame)
 
         self.cell.watch = record
         try:
-            return self.collect(episodes), films
+            for some in batched(episodes, min(self.cell.num_envs, _FILMED_AT_ONCE)):
+                for env, row in enumerate(self.collect(plan, policy, some)):
+                    yield row, frames.pop(env, [])
         finally:
             self.cell.watch = None
 
-    def _reset(self, episodes: Sequence[int]) -> dict[str, np.ndarray]:
-        padded = np.resize(episodes, self.cell.num_envs).tolist()
+    def _reset(self, rows: Sequence[Row]) -> dict[str, np.ndarray]:
+        padded = list(islice(cycle(rows), self.cell.num_envs))
         options = {
-            "garment": [self.plan.garment(episode) for episode in padded],
-            "reset_mask": np.arange(len(padded)) < len(episodes),
+            "garment": [row["garment_number"] for row in padded],
+            "reset_mask": np.arange(len(padded)) < len(rows),
         }
-        seeds = [self.plan.state_seed(episode) for episode in padded]
-        return self._env.reset(seed=seeds, options=options)[0]
+        return self._env.reset(seed=[row["seed"] for row in padded], options=options)[0]
 
     def _describe(self, env: int) -> Row:
         setup = self.cell.setups[env]
@@ -165,6 +175,5 @@ class Collector:
 def _collector_on(
     device: DeviceName, threads: int, scene: SceneConfig, batch: int, keypoints: Detector | None
 ) -> Collector:
-    """A worker's. Its plan and policy come with each batch."""
     start_device(device, threads)
-    return Collector(EpisodePlan(Wardrobe(scene), 0), batch, random_actions, keypoints)
+    return Collector(Wardrobe(scene), batch, keypoints)

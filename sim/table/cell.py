@@ -7,9 +7,6 @@ import numpy as np
 
 from assets.errors import InputError
 from assets.hanger import Hanger
-from sim.arms import SimulatedArms
-from sim.labels import COVERED, hanging_height, is_hung, keypoints
-from sim.lying_hanger import HeldHanger, lying_pose, take
 from sim.mirror import SceneMirror, fault_causes
 from sim.physics.lanes import DEVICE
 from sim.physics.simulator import Simulator
@@ -21,9 +18,12 @@ from sim.sensors.pictures import DepthImages, render_colour, render_depth
 from sim.sensors.rays import coverage
 from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
-from sim.settling import Settler
 from sim.shapes import Shapes, finger_capsules, hanging_shapes
-from sim.starts import AIR_DRAG
+from sim.table.arms import SimulatedArms
+from sim.table.labels import COVERED, hanging_height, is_hung, keypoints
+from sim.table.lying_hanger import HeldHanger, lying_pose, take
+from sim.table.settling import Settler
+from sim.table.starts import AIR_DRAG
 from sim.task.arm_hands import ArmHands
 from sim.task.arm_pair import HANGING_PLACES, HOME, UR5E_PAIR
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from sim.lying_hanger import JAW_REACH
 from sim.physics.simulator import Simulator
 from sim.physics.world import World
-from sim.starts import AIR_DRAG
+from sim.table.lying_hanger import JAW_REACH
+from sim.table.starts import AIR_DRAG
 from sim.task.arm_pair import PARKS, UR5E_PAIR, placed, stacked_capsules
 from sim.task.arm_paths import Pace
 from sim.task.arm_planner import NOBODY, first_causes
