@@ -9,11 +9,11 @@ import numpy as np
 from learning.imitation.blueprint import Blueprint, find_cameras
 from learning.imitation.profiles import SMALL
 from real.cell_file import CellFile, load_cell
-from real.connections import StartWorld
+from real.deploying.pipelined_policy import PipelinedPolicy
 from real.emulators.launch import emulate
+from real.emulators.start_world import StartWorld
 from real.joint_workcell import RealJointWorkcell
 from real.operator import Person
-from real.pipelined_policy import PipelinedPolicy
 from real.remote import Remote
 from real.station import Station
 from real.tasks import Layout, control_task

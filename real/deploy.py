@@ -70,7 +70,7 @@ class DeployConfig:
 
 def deploy(config: DeployConfig) -> dict[str, Any]:
     """Play what `config.out` lacks, and return the summary."""
-    from real.deployment import run_deployment  # Imported here, so that --help is quick.
+    from real.deploying.run import run_deployment  # Imported here, so that --help is quick.
 
     return run_deployment(config)
 

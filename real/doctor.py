@@ -32,8 +32,7 @@ class DoctorConfig:
 def doctor(config: DoctorConfig) -> None:
     # Imported here, so that --help is quick.
     from real.checkups import Clinic
-    from real.connections import connections
-    from real.session import choose_cell
+    from real.session import choose_cell, connections
     from sim.runs.folder import RunFolder
     from sim.runs.report import Gallery, Table
 

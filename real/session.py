@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from assets.errors import InputError
-from real.calibration import read_calibration
+from real.calibration import Calibration, read_calibration
 from real.cell_file import EXAMPLES, CellFile, load_cell
-from real.clock import WallClock
+from real.clock import Clock, WallClock
 from real.operator import Operator, Person
 from real.station import Station
 from real.tasks import Shapes
@@ -24,6 +24,19 @@ def choose_cell(name: str | Path | None, emulated: bool, default: str = "table")
             f"copy an example from {EXAMPLES} and follow docs/hardware.md."
         )
     return cell
+
+
+@contextmanager
+def connections(cell: CellFile, emulated: bool) -> Iterator[tuple[CellFile, Clock, Calibration]]:
+    """All it takes to open its devices singly, on hardware or on emulators without physics."""
+    if not emulated:
+        yield cell, WallClock(), read_calibration(cell.calibration_path)
+        return
+    from real.emulators.launch import emulate
+    from real.emulators.start_world import StartWorld
+
+    with emulate(cell, StartWorld) as emulation:
+        yield emulation.cell, emulation.clock, emulation.calibration
 
 
 @contextmanager

@@ -20,11 +20,10 @@ from real.calibrating.so101 import calibrate_so101
 from real.calibrating.table import calibrate_table
 from real.calibration import update_calibration
 from real.cell_file import CellFile
-from real.connections import connections
 from real.emulators.launch import emulate
 from real.emulators.rehearsal import DEED_SECONDS, RehearsalWorld
 from real.operator import Person
-from real.session import choose_cell
+from real.session import choose_cell, connections
 from sim.runs.animation import encode_animation
 from sim.runs.folder import RunFolder
 from sim.runs.report import Block, Gallery, Picture, Table

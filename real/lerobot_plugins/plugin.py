@@ -8,9 +8,8 @@ from functools import cached_property
 from real.calibration import Calibration
 from real.cell_file import CellFile
 from real.clock import Clock
-from real.connections import connections
 from real.lerobot_plugins.names import position_keys
-from real.session import choose_cell
+from real.session import choose_cell, connections
 
 
 @dataclass(kw_only=True)

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from real.cell_file import CellFile
-from real.connections import connections
 from real.emulators.simulated_follower import SimulatedFollower
 from real.joint_workcell import RealJointWorkcell
-from real.session import choose_cell, open_cell
+from real.session import choose_cell, connections, open_cell
 from real.start_pictures import StartPictures
 from real.tasks import Shapes, control_task
 from real.teleoperation.demonstrator import Demonstrator

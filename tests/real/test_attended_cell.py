@@ -12,10 +12,10 @@ from PIL import Image
 from assets.errors import InputError
 from benchmarks.deadline_loop import PicturedWorld
 from real.cell_file import load_cell
-from real.dry_run import plan_joints
+from real.deploying.dry_run import plan_joints
+from real.deploying.pipelined_policy import PipelinedPolicy
 from real.joint_workcell import RealJointWorkcell
 from real.operator import Person
-from real.pipelined_policy import PipelinedPolicy
 from real.remote import Remote
 from real.start_pictures import StartPictures
 from sim.task.air_task import HOME

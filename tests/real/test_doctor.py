@@ -5,10 +5,10 @@ import pytest
 from assets.errors import InputError
 from real.cell_file import load_cell
 from real.checkups import Clinic
-from real.connections import StartWorld
 from real.doctor import DoctorConfig, doctor
 from real.emulators.launch import emulate
 from real.emulators.so101 import TORQUE
+from real.emulators.start_world import StartWorld
 
 for library in ("cv2", "bleak", "rustypot", "rtde_receive"):
     pytest.importorskip(library)

@@ -4,8 +4,8 @@ import threading
 
 import numpy as np
 
-from real.connections import StartWorld
 from real.drivers.camera import CameraSection
+from real.emulators.start_world import StartWorld
 from real.emulators.world import StillWorld
 from sim.task.camera import look_at
 

@@ -12,8 +12,8 @@ from learning.plots import as_picture
 from learning.trials.protocol import Rig, Trial
 from learning.trials.runner import run_trials
 from real.cell_file import EXAMPLES, CellFile, load_cell
-from real.dry_run import Plan
-from real.rigs import ControlPlayers, PrimitivePlayers, is_chunk_policy
+from real.deploying.dry_run import Plan
+from real.deploying.players import ControlPlayers, PrimitivePlayers, is_chunk_policy
 from real.session import choose_cell, open_cell
 from real.start_pictures import StartPictures
 from real.tasks import PRIMITIVES_ENV

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from assets.errors import InputError
 from learning.plots import plain
 from real.attended_cell import AttendedCell
+from real.deploying.pipelined_policy import PipelinedPolicy
+from real.deploying.primitive_rig import PointPolicy
 from real.device import Fault
 from real.joint_workcell import RealJointWorkcell
-from real.pipelined_policy import PipelinedPolicy
-from real.primitive_rig import PointPolicy
 from real.safety import require_finite
 from real.table_workcell import RealWorkcell
 from sim.runs.report import Table

@@ -11,12 +11,12 @@ from assets.procedural.hangers import make_hanger
 from learning.imitation.config import CHECKPOINT_NAME
 from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import Rig
-from real.dry_run import Plan, plan_joints, plan_primitives
+from real.deploying.dry_run import Plan, plan_joints, plan_primitives
+from real.deploying.pipelined_policy import PipelinedPolicy
+from real.deploying.primitive_rig import PrimitiveRig
 from real.emulators.simulated_world import EmulatedExpert
 from real.joint_workcell import RealJointWorkcell
 from real.operator import Operator
-from real.pipelined_policy import PipelinedPolicy
-from real.primitive_rig import PrimitiveRig
 from real.remote import Proxy, Remote
 from real.start_pictures import StartPictures
 from real.station import Station
@@ -52,7 +52,7 @@ class ControlPlayers:
                 )
             settings = Path(name).expanduser(), config.device, config.threads, config.execute
             planner = stack.enter_context(
-                closing(Remote("real.pipelined_policy:Planner", *settings))
+                closing(Remote("real.deploying.pipelined_policy:Planner", *settings))
             )
             self._learned[name] = PipelinedPolicy(planner, config.latency)
             self.identities.append(planner.call("fingerprint"))
