@@ -4,7 +4,7 @@
 RUN = .tools/uv run --locked
 EXTRAS = --all-extras
 
-.PHONY: generate demo test format uv
+.PHONY: generate demo test lint kernels format uv
 
 # More flags: make generate ARGS="--out runs/second --seed 1"
 generate: uv
@@ -14,11 +14,19 @@ demo: uv
 	$(RUN) --no-dev python -m learning.evaluate --episodes 1 --retries 2 --out runs/demo $(ARGS)
 
 test: uv
+	$(MAKE) -j 2 lint kernels
+	$(RUN) $(EXTRAS) pytest -n 2 $(ARGS)
+
+lint: uv
 	$(RUN) $(EXTRAS) ruff check .
 	$(RUN) $(EXTRAS) ruff format --check .
 	$(RUN) $(EXTRAS) mypy
 	$(RUN) $(EXTRAS) lint-imports
-	$(RUN) $(EXTRAS) pytest -n 2 $(ARGS)
+
+# Kernels reach the disk cache when a process ends. Without this, each test process compiles them.
+kernels: uv
+	out=$$(mktemp -d) && $(RUN) $(EXTRAS) python -m sim.generate --garments 1 --edge-length 0.04 \
+		--device cpu --out "$$out" > /dev/null && rm -r "$$out"
 
 format: uv
 	$(RUN) ruff check --fix-only .

@@ -9,6 +9,8 @@ from assets.errors import InputError
 
 DeviceName = Literal["auto", "cpu", "cuda", "vulkan", "metal"]
 
+_ALL_THREADS = 4096
+
 _device: str | None = None
 _threads = 0
 _process = 0
@@ -78,6 +80,9 @@ def _start_quadrants(name: str, threads: int) -> str:
             # Environments differ in cost, so threads take them one at a time.
             cpu_work_scheduling=qd.CPUWorkScheduling.FIXED_SIZE,
         )
+    # The pool has its size now, and kernels get no more threads than that. The number that they
+    # ask for is in their cache key, so with a fixed one another thread count compiles nothing.
+    qd.lang.impl.current_cfg().cpu_max_num_threads = _ALL_THREADS
     atexit.register(stop_device)
     return name
 
