@@ -1,6 +1,5 @@
 """Measure the memory and speed of the episode store and its commands, at two sizes."""
 
-import resource
 import shutil
 import sys
 import time
@@ -15,6 +14,7 @@ from typing import Any, Literal
 import tyro
 
 from assets.errors import require_at_least
+from benchmarks.memory import peak_megabytes
 from sim.runs.command import run_command
 from sim.runs.folder import RunFolder
 from sim.runs.report import Table
@@ -68,11 +68,7 @@ def measure(config: DatasetMemoryConfig) -> dict[str, Any]:
 def _cost(job: str, dataset: str, count: int, scratch: Path) -> dict[str, float]:
     with redirect_stdout(sys.stderr):
         _do(job, dataset, count, scratch)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return {
-        "megabytes": peak / (1e6 if sys.platform == "darwin" else 1e3),
-        "seconds": time.process_time(),
-    }
+    return {"megabytes": peak_megabytes(), "seconds": time.process_time()}
 
 
 def _do(job: str, dataset: str, count: int, scratch: Path) -> None:

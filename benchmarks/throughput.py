@@ -10,10 +10,11 @@ from typing import Any
 
 from assets.errors import InputError
 from benchmarks import timings
+from sim import SCENES
 from sim.device import DeviceName, start_device
 from sim.runs.command import run_command
 from sim.runs.folder import RunFolder
-from sim.runs.report import Block, Gallery, Picture, Table
+from sim.runs.report import Block, Gallery, Picture, Table, format_cell
 from sim.task.atomic import write_atomically
 
 type Case = tuple[str, str, dict[str, Any]]
@@ -64,7 +65,12 @@ def _cases(config: ThroughputConfig, on_cpu: bool) -> list[Case]:
         ("Envs", "time_env", {"batch": episodes, "threads": None}),
         *(("Policy, one thread", "time_policy", {"batch": batch}) for batch in (1, episodes)),
     ]
-    return [*cases, ("Command and loader", "time_command", {"batch": episodes})]
+    cases.append(("Command and loader", "time_command", {"batch": episodes}))
+    return cases + [
+        ("Control envs", "time_control", {"task": task, "batch": batch, "threads": threads})
+        for task in SCENES
+        for batch, threads in ((1, 1), (8 if on_cpu else 256, None))
+    ]
 
 
 def _plot(tables: dict[str, list[dict[str, Any]]]) -> bytes:
@@ -108,9 +114,8 @@ def measure_throughput(config: ThroughputConfig) -> None:
                     file.write(json.dumps(arguments | figures).encode())
             row = json.loads(path.read_text())
             tables.setdefault(title, []).append(row)
-            print(
-                f"{title}:", ", ".join(f"{key} {value:.4g}" for key, value in row.items() if value)
-            )
+            cells = (f"{key} {format_cell(value)}" for key, value in row.items() if value)
+            print(f"{title}:", ", ".join(cells))
         run.write_summary({"device": device, **tables})
         plot = _plot(tables)
         with write_atomically(run.path / "throughput.png") as file:

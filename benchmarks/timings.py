@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from benchmarks.memory import peak_megabytes
 from sim.device import DeviceName
 
 type Figures = dict[str, float]
@@ -24,10 +25,6 @@ def _seconds(work: Callable[[], Any], least: float = 0.5) -> float:
         work()
         calls += 1
     return elapsed / calls
-
-
-def _peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
-    return resource.getrusage(who).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def time_parts(
@@ -72,7 +69,7 @@ def time_parts(
         "vertices": len(cell.setups[0].mesh.vertices),
         "observations_per_second": batch / _seconds(lambda: cell.observe(False)),
         "ray_tests_per_second": 3 * batch / _seconds(lambda: cell.coverage(envs)),
-        "peak_megabytes": _peak_megabytes(),
+        "peak_megabytes": peak_megabytes(),
     }
 
 
@@ -101,7 +98,37 @@ def time_env(device: DeviceName, seed: int, batch: int, threads: int | None) -> 
     return {
         "episodes_per_second": rounds * batch / elapsed,
         "simulated_seconds_per_second": cell.simulator.simulated_seconds / elapsed,
-        "peak_megabytes": _peak_megabytes(),
+        "peak_megabytes": peak_megabytes(),
+    }
+
+
+def time_control(
+    device: DeviceName, seed: int, task: str, batch: int, threads: int | None
+) -> Figures:
+    """The scripted expert in a control env, for 30 s of each env's time, resets included."""
+    from sim.control.scenes import scene_class
+
+    env: Any = gym.make_vec(f"sim:{task}", batch, device=device, threads=threads)
+    env.reset(seed=seed + batch)  # Compiles.
+    cell, envs = env.workcell, np.arange(batch)
+    expert, steps = scene_class(task)().make_expert(demonstrating=False), round(30 * cell.task.rate)
+    started, fresh = time.perf_counter(), envs
+    env.reset(seed=seed)
+    ended = np.zeros(batch, bool)
+    for _ in range(steps):
+        if len(fresh):
+            expert.reset(cell, fresh, seed + fresh)
+        actions = np.zeros(env.action_space.shape, np.float32)
+        if not ended.all():
+            actions[~ended] = expert.act(cell, envs[~ended])
+        fresh = envs[ended]  # The next step resets those.
+        _, _, terminated, truncated, _ = env.step(actions)
+        ended = terminated | truncated
+    rate = batch * steps / (time.perf_counter() - started)
+    return {
+        "steps_per_second": rate,
+        "simulated_seconds_per_second": rate / cell.task.rate,
+        "peak_megabytes": peak_megabytes(),
     }
 
 
@@ -150,5 +177,5 @@ def time_command(device: DeviceName, seed: int, batch: int) -> Figures:
     return {
         "episodes_per_second": episodes / elapsed,
         "loaded_episodes_per_second": episodes / loading,
-        "peak_megabytes": _peak_megabytes(resource.RUSAGE_CHILDREN),
+        "peak_megabytes": peak_megabytes(resource.RUSAGE_CHILDREN),
     }

@@ -11,6 +11,7 @@ from benchmarks import own_solver
 from benchmarks.compare import CompareConfig, compare
 from benchmarks.convergence import ConvergenceConfig, measure_convergence
 from benchmarks.drag_scene import DragScene
+from sim.task.store import EpisodeStore
 
 
 def run(command, out, *flags):
@@ -54,6 +55,25 @@ def test_compare_writes_both_tests(tmp_path):
     assert summary["fisher_p"] == pytest.approx(0.0089, abs=5e-5)
     assert summary["p_first_better"] > 0.99
     assert summary["first"]["interval"] == pytest.approx([0.455, 0.781], abs=5e-4)
+
+
+def test_compare_pairs_runs_only_if_their_seeds_agree(tmp_path):
+    for name, first_seed, successes in (("a", 0, 8), ("b", 0, 5), ("c", 100, 5)):
+        EpisodeStore(tmp_path / name / "episodes").append(
+            [
+                {"episode": at, "seed": first_seed + at, "success": at < successes}
+                for at in range(10)
+            ]
+        )
+    paired, apart, counted = (
+        compare(CompareConfig(first=str(tmp_path / "a"), second=str(other), out=tmp_path / "out"))
+        for other in (tmp_path / "b", tmp_path / "c", "5/10")
+    )
+    assert paired["mcnemar_p"] == pytest.approx(2 / 2**3)
+    assert paired["difference"]["interval"] != apart["difference"]["interval"]
+    assert apart == counted
+    with pytest.raises(InputError, match="have no hung"):
+        compare(CompareConfig(first=str(tmp_path / "a"), second="1/2", outcome="hung"))
 
 
 @pytest.mark.parametrize("rate", ["0.63", "31/30", "0/0", "-1/5", "1/10000000000"])
