@@ -1,4 +1,4 @@
-"""What the cells read of a simulator besides its state: the sensors' scene, and its faults."""
+"""What the cells read of a simulator besides its state: the sensors' scene, faults and version."""
 
 from collections.abc import Mapping
 
@@ -7,9 +7,14 @@ import quadrants as qd
 
 from assets.errors import InputError
 from sim.physics.columns import Fault
+from sim.physics.lanes import DEVICE
 from sim.physics.simulator import Simulator
+from sim.physics.stepping import SOURCE
 from sim.sensors.scene import Scene
 from sim.wardrobe import Setup
+
+SOLVER_VERSION = f"{DEVICE}-{SOURCE:x}"
+"""The column `simulator` of a cloth task's rows."""
 
 
 class SceneMirror:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from assets.fabric import Fabric
 from sim.task.episodes import Rules
 from sim.task.pick_up import Detector
@@ -86,10 +86,7 @@ class SceneConfig:
         if self.hanger_split is None:
             object.__setattr__(self, "hanger_split", "all" if self.start == "wide" else "train")
         for name, choices in _CHOICES.items():
-            if (value := getattr(self, name)) not in get_args(choices):
-                raise InputError(
-                    f"No {name} {value!r}. Choose from: {', '.join(get_args(choices))}."
-                )
+            require_choice(name, getattr(self, name), get_args(choices))
 
     def rules(self, keypoints: Detector | None = None) -> Rules:
         """On RoboHanger's start its own primitives do not look for the collar, as published."""

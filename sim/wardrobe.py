@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from assets.fabric import Fabric, sample_fabric
 from assets.garment import Garment
 from assets.hanger import Hanger
@@ -151,10 +151,7 @@ def _procedural_hangers(config: SceneConfig) -> list[Hanger]:
         ]
     hangers = [make_hanger(at) for at in numbers]
     kinds = [hanger_kind(hanger.name) for hanger in hangers]
-    if config.hanger_kind not in kinds:
-        raise InputError(
-            f"No hanger kind {config.hanger_kind!r}. Choose from: {', '.join(sorted(set(kinds)))}."
-        )
+    require_choice("hanger kind", config.hanger_kind, sorted(set(kinds)))
     return [each for each, kind in zip(hangers, kinds, strict=True) if kind == config.hanger_kind]
 
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from assets.errors import require_at_least
+from assets.errors import require_at_least, require_choice
 from benchmarks.studies.study import StudyConfig
 from learning.imitation.config import Route
-from sim.air.scene import Variety, require_choice
+from sim.air.scene import Variety
 from sim.device import DeviceName
 
 

@@ -5,20 +5,22 @@ from typing import get_args
 
 import numpy as np
 
+from assets.errors import require_choice
 from assets.hanger import Hanger
 from sim.air import collar
 from sim.air.legs import leg_point
 from sim.air.outfits import Outfits
 from sim.air.progress import Ending, Moment, Progress
-from sim.air.scene import AirScene, require_choice
+from sim.air.scene import AirScene
 from sim.air.senses import Senses, robot_capsules
 from sim.air.starts import hang_shirts, miss_the_collar
-from sim.mirror import fault_causes
+from sim.mirror import SOLVER_VERSION, fault_causes
 from sim.physics.simulator import Simulator
 from sim.shapes import Shapes, hanging_shapes
 from sim.table.starts import AIR_DRAG
 from sim.task.air_station import GRIP, HANGER_ARM, HOOK_GRASP, X_TOOL_HANGER, clearance
-from sim.task.air_task import FOLLOWED, HOME, LARGEST_STEP, SENSORS, EpisodeType
+from sim.task.air_task import CAMERAS, FOLLOWED, HOME, LARGEST_STEP, SENSORS, EpisodeType
+from sim.task.arm_pair import placed, stacked_capsules
 from sim.task.control import Options, Readings
 from sim.task.hanging import HANGING_SECONDS
 from sim.task.workcell import Grip
@@ -34,6 +36,8 @@ _LIFTED = np.cos(np.radians(60.0))
 
 class AirCell:
     """Its arrays have a row for each env. All but `states` are privileged."""
+
+    version = SOLVER_VERSION
 
     def __init__(self, num_envs: int, scene: AirScene) -> None:
         self.num_envs, self.scene, self.task = num_envs, scene, scene.task
@@ -83,7 +87,8 @@ class AirCell:
         self._steps[envs] += 1
         self._survey(envs)
 
-        collided = clearance(self.states[envs, :6], self._hanger_capsules(envs)) < 0.0
+        hangers = placed(stacked_capsules([self.setups[env].hanger for env in envs]), poses)
+        collided = clearance(self.states[envs, :6], hangers) < 0.0
         tips = self._in_the_world(envs, self.tips[envs])
         for row, env in enumerate(envs):
             first_in, second_in = self.inside[env].all(axis=1)
@@ -102,15 +107,14 @@ class AirCell:
         return ended | (self.simulator.faults(envs) != 0)
 
     def read(self, envs: np.ndarray, keys: Collection[str]) -> Readings:
-        readings = {}
-        for key in keys:
-            if key == "state":
-                readings[key] = self.states[envs].astype(np.float32)
-            elif key == "infrared":
-                readings[key] = self.senses.infrared(envs, self.X_world_hanger, self._steps[envs])
-            else:
-                readings[key] = self.senses.view(key, envs, self.X_world_hanger, self.states[envs])
-        return readings
+        cameras = [key for key in keys if key in CAMERAS]
+        readings = self.senses.views(cameras, envs, self.X_world_hanger, self.states[envs])
+        if "infrared" in keys:
+            readings["infrared"] = self.senses.infrared(
+                envs, self.X_world_hanger, self._steps[envs]
+            )
+        readings["state"] = self.states[envs].astype(np.float32)
+        return {key: readings[key] for key in keys}
 
     def labels(self, envs: np.ndarray) -> Readings:
         return {"phase": np.array([self.progress[env].phase for env in envs], np.int8)}
@@ -137,7 +141,8 @@ class AirCell:
         }
 
     def picture(self, envs: np.ndarray) -> np.ndarray:
-        return self.senses.view("spectator", envs, self.X_world_hanger, self.states[envs])
+        views = self.senses.views(["spectator"], envs, self.X_world_hanger, self.states[envs])
+        return views["spectator"]
 
     def shapes(self, env: int) -> Shapes:
         positions, robot = self.simulator.positions(env), robot_capsules(self.states[[env]])[0]
@@ -163,14 +168,6 @@ class AirCell:
     def _in_the_world(self, envs: np.ndarray, points: np.ndarray) -> np.ndarray:
         poses = self.X_world_hanger[envs]
         return points @ poses[:, :3, :3].swapaxes(1, 2) + poses[:, None, :3, 3]
-
-    def _hanger_capsules(self, envs: np.ndarray) -> np.ndarray:
-        each = [self.setups[env].hanger.capsules for env in envs]
-        slots = np.arange(max(map(len, each)))
-        capsules = np.array([own[slots % len(own)] for own in each], float)
-        for end in (slice(0, 3), slice(3, 6)):
-            capsules[..., end] = self._in_the_world(envs, capsules[..., end])
-        return capsules
 
     def _stays_hung(self, envs: np.ndarray) -> list[bool]:
         poses, setups = self.X_world_hanger[envs], [self.setups[env] for env in envs]

@@ -5,7 +5,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from sim.control.scenes import ControlScene
 from sim.device import DeviceName, start_device
 from sim.scene_config import Split
@@ -89,9 +89,6 @@ class AirScene(ControlScene):
     def fingerprints(self) -> dict[str, str]:
         from sim.air.outfits import Outfits
 
+        if self.garment_dir is None and self.hanger is None:
+            return {}
         return Outfits(self).wardrobe.fingerprints()
-
-
-def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"No {name} {value!r}. Choose from: {', '.join(choices)}.")

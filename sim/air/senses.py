@@ -1,6 +1,6 @@
 """The cameras and infrared sensors of the in-air cell."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -54,20 +54,26 @@ class Senses:
             self._colours[env], self._seeds[env] = setup.colour, setup.seed
             self._reflectances[env] = infrared.reflectance(setup.colour)
 
-    def view(
-        self, camera: str, envs: np.ndarray, X_world_hanger: np.ndarray, states: np.ndarray
-    ) -> np.ndarray:
-        scene, for_people = self._mirror.current(), camera == "spectator"
+    def views(
+        self, names: Sequence[str], envs: np.ndarray, X_world_hanger: np.ndarray, states: np.ndarray
+    ) -> dict[str, np.ndarray]:
+        """The colour pictures of these `cameras`, each uint8 (n, height, width, 3)."""
+        if not names:
+            return {}
+        scene = self._mirror.current()
         scene.set_props(envs, robot_capsules(states))
-        return render_colour(
-            scene,
-            envs,
-            X_world_hanger,
-            self.cameras[camera],
-            garment_colours=self._colours[envs],
-            supersampling=2 if for_people else 1,
-            draft=not for_people,
-        )
+        return {
+            name: render_colour(
+                scene,
+                envs,
+                X_world_hanger,
+                self.cameras[name],
+                garment_colours=self._colours[envs],
+                supersampling=2 if name == "spectator" else 1,
+                draft=name != "spectator",
+            )
+            for name in names
+        }
 
     def infrared(
         self, envs: np.ndarray, X_world_hanger: np.ndarray, steps: np.ndarray

@@ -43,11 +43,11 @@ class ClothCell(ABC):
     ) -> None:
         on_cpu = start_device(device, threads) == "cpu"
         # Their kernels are laid out for the started device.
-        from sim.mirror import SceneMirror
+        from sim.mirror import SOLVER_VERSION, SceneMirror
         from sim.physics.simulator import Simulator
 
         self.num_envs = num_envs or (8 * thread_count() if on_cpu else 256)
-        self.simulator = Simulator(self.num_envs)
+        self.simulator, self.version = Simulator(self.num_envs), SOLVER_VERSION
         self.worlds: dict[int, World] = {}
         """What each env's episode started from."""
         self.closed = np.zeros(self.num_envs, bool)

@@ -55,9 +55,13 @@ def fill(
 ) -> int:
     """Play those of `starts` that the store lacks into it, in any `remote` cells; count them."""
     numbered = {start.episode: start for start in starts}
+    # A store that was begun without the column goes on without it.
+    versioned = not store.finished_episodes() or "simulator" in store.layout()
 
     def play_in(cell: JointWorkcell, some: Sequence[Start]) -> Iterator[Row]:
-        return play(cell, policy, some, record=record, time_limit=time_limit)
+        origin = {"simulator": cell.version} if versioned and hasattr(cell, "version") else {}
+        rows = play(cell, policy, some, record=record, time_limit=time_limit)
+        return (row | origin for row in rows)
 
     def shards(missing: list[int]) -> Iterator[Sequence[Row]]:
         some = [numbered[episode] for episode in missing]
@@ -109,7 +113,8 @@ def run_control(
         summary = summarise(outcomes) | speed
         run.write_summary(summary)
         film, folder = partial(_film, cell, policy, starts), run.path / "animations"
-        examples = film_examples(film, outcomes, None, config.animations, folder)
+        version = getattr(cell, "version", None)
+        examples = film_examples(film, outcomes, version, config.animations, folder)
         report_episodes(run, config.env, outcomes, summary, examples, subtitle=subtitle)
     return summary
 

@@ -1,17 +1,20 @@
 """The settings of a simulated control task, which also make its cell and its expert."""
 
 import argparse
+import hashlib
 import importlib
+import inspect
 import pkgutil
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from sim import SCENES
-from sim.device import DeviceName
+from sim.device import DeviceName, start_device
 from sim.task.control import ControlPolicy, JointWorkcell
 from sim.task.playing import Start
 
@@ -45,26 +48,34 @@ class ControlScene(ABC):
         return [Start(episode, int(rng.integers(2**63))) for episode, rng in enumerate(draws)]
 
     def fingerprints(self) -> dict[str, str]:
-        """A hash of each of the user's files that the scene is made of."""
-        return {}
+        """A hash of each of the user's files that the scene is made of; by default, of its own.
+
+        A run resumes only while they stay the same.
+        """
+        try:
+            source = Path(inspect.getfile(type(self))).read_bytes()
+        except (OSError, TypeError):  # It was typed into a notebook or a shell.
+            return {}
+        return {"the task's file": hashlib.sha256(source).hexdigest()}
 
     def device_name(self) -> str:
         """Where the cells that it has made compute."""
-        from sim.device import start_device
-
         return start_device()
 
 
 def scene_class(env_id: str) -> type[ControlScene]:
     """As in Gymnasium, an id of the form `module:Name-v0` first imports the module."""
     module, _, env_id = env_id.rpartition(":")
+    if module.endswith(".py") or module.startswith(".") or "/" in module:
+        raise InputError(f"{module!r} is no module's name. Give one such as examples.towel.")
     try:
         if module:
             importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(f"No module {error.name!r}. Run the command in its folder.") from error
-    if env_id not in SCENES:
-        raise InputError(f"No env {env_id!r}. Choose from: {PRIMITIVES_ENV}, {', '.join(SCENES)}.")
+    if env_id == PRIMITIVES_ENV:
+        raise InputError(f"{env_id} is not a control task, and is named without a module.")
+    require_choice("env", env_id, [PRIMITIVES_ENV, *SCENES])
     return pkgutil.resolve_name(SCENES[env_id])
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from assets.errors import InputError
+from assets.errors import require_choice
 from sim.experts import improved, paper
 from sim.experts.survey import Generators, Survey
 from sim.task.actions import points_to_action
@@ -31,8 +31,7 @@ def scripted_policy(name: ScriptedName, mistakes: float = 0.0) -> Policy:
         "fixed": fixed_actions,
         "random": random_actions,
     }
-    if name not in policies:
-        raise InputError(f"No scripted policy {name!r}. Choose from: {', '.join(policies)}.")
+    require_choice("scripted policy", name, policies)
     return policies[name]
 
 

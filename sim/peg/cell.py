@@ -26,6 +26,8 @@ _PICTURE_SIZE = (256, 192)
 class PegCell:
     """One `MjData` for each env. Servo temperatures last from episode to episode."""
 
+    version = f"mujoco-{mujoco.__version__}"
+
     def __init__(
         self, task: ControlTask, model: mujoco.MjModel, num_envs: int, threads: int
     ) -> None:

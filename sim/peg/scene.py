@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from assets.extras import import_extra
 from sim.control.scenes import ControlScene
 from sim.device import DeviceName, start_device, thread_count
@@ -29,8 +29,7 @@ class PegScene(ControlScene):
     """Grip with the collision shapes of the jaws in `mjcf`, instead of with two flat pads."""
 
     def __post_init__(self) -> None:
-        if self.clearance not in ("tight", "loose"):
-            raise InputError(f"No clearance {self.clearance!r}. Choose from: tight, loose.")
+        require_choice("clearance", self.clearance, ("tight", "loose"))
         size = self.wrist_size if isinstance(self.wrist_size, tuple | list) else ()
         if len(size) != 2 or not all(isinstance(side, int) and side > 0 for side in size):
             raise InputError(

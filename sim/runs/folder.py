@@ -3,6 +3,7 @@
 import dataclasses
 import fcntl
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
@@ -48,6 +49,8 @@ class RunFolder:
             identity: Whatever else determines the result, such as hashes of input files.
         """
         path = Path(out).expanduser()
+        if re.match(r"\w+:/", str(out)):  # As a path, it would make a folder such as `s3:`.
+            raise InputError("--out must be a local or mounted folder, not a URI.")
         record = {
             _VERSION_FIELD: FORMAT_VERSION,
             "kind": type(config).__name__,

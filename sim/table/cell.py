@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 from assets.hanger import Hanger
-from sim.mirror import SceneMirror, fault_causes
-from sim.physics.lanes import DEVICE
+from sim.mirror import SOLVER_VERSION, SceneMirror, fault_causes
 from sim.physics.simulator import Simulator
-from sim.physics.stepping import SOURCE
 from sim.physics.timing import TICK
 from sim.physics.world import Body, World
 from sim.sensors.layers import layers
@@ -20,17 +18,15 @@ from sim.sensors.reprojection import TopDownImages, observe
 from sim.sensors.scene import Scene
 from sim.shapes import Shapes, finger_capsules, hanging_shapes
 from sim.table.arms import SimulatedArms
-from sim.table.labels import COVERED, hanging_height, is_hung, keypoints
+from sim.table.labels import judge, keypoints
 from sim.table.lying_hanger import HeldHanger, lying_pose, take
 from sim.table.settling import Settler
 from sim.table.starts import AIR_DRAG
 from sim.task.arm_hands import ArmHands
-from sim.task.arm_pair import HANGING_PLACES, HOME, UR5E_PAIR
+from sim.task.arm_pair import HOME, UR5E_PAIR
 from sim.task.camera import Camera, CameraNoise, head_camera, look_at
 from sim.task.collar import NOMINAL
 from sim.task.hanger_grasp import hanger_points
-from sim.task.hanger_poses import HANGING_PLACE, hanging_poses
-from sim.task.hanging import lift_and_wait
 from sim.task.workcell import HANGER_HOME, Hand, Move, Verdict
 from sim.wardrobe import Setup, Wardrobe
 
@@ -44,7 +40,7 @@ class SimulatedWorkcell:
         self.simulator = Simulator(num_envs)
         self.num_envs, self.wardrobe, self.config = num_envs, wardrobe, wardrobe.config
         self.setups: dict[int, Setup] = {}
-        self.version = f"{DEVICE}-{SOURCE:x}"
+        self.version = SOLVER_VERSION
         """Equal versions give equal episodes."""
         self.after_primitive: Callable[[np.ndarray], None] | None = None
         """Called with the envs whose primitive has ended, before they are judged."""
@@ -103,21 +99,19 @@ class SimulatedWorkcell:
 
     def garment_numbers(self, options: Mapping[str, Any]) -> np.ndarray:
         """Each env's garment, or None. `options["garment"]` has one for all, or one for each."""
-        if unknown := set(options) - {"garment"}:
-            raise InputError(
-                f"No reset option {unknown.pop()!r}. Choose from: garment, reset_mask."
-            )
+        for name in options:
+            require_choice("reset option", name, ("garment", "reset_mask"))
         numbers = np.array(options.get("garment"), object)
         if numbers.shape not in ((), (self.num_envs,)):
             raise InputError(f"Give one garment number or {self.num_envs}, not {numbers.size}.")
         return np.broadcast_to(numbers, self.num_envs)
 
     def hanger_clouds(self, envs: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        clouds = []
+        clouds, scene = [], self._scene(envs)
         cameras, poses = self._head_cameras(envs), self.simulator.body_poses()
         for row in range(len(envs)):  # One at a time, as a batch of whole pictures is large.
             one = slice(row, row + 1)
-            images = render_depth(self._scene(), envs[one], poses, cameras[one])
+            images = render_depth(scene, envs[one], poses, cameras[one])
             clouds += hanger_points(images.depth, images.labels, cameras[one])
         return clouds, cameras.X_world_camera[:, :3, 3]
 
@@ -132,11 +126,10 @@ class SimulatedWorkcell:
             return
         self._moves[envs] += 1
         self.simulator.watch = None if self.watch is None else (1, self._tick)
-        if self.arms is None:
-            self._move_free_hands(envs, move)
-        else:
-            self.arms.move(envs, move)
-        self.simulator.watch = None
+        try:
+            (self._move_free_hands if self.arms is None else self.arms.move)(envs, move)
+        finally:  # A watcher may raise to leave the episode.
+            self.simulator.watch = None
 
     def _move_free_hands(self, envs: np.ndarray, move: Move) -> None:
         hands, grasp = self.simulator.hand_positions(envs), np.zeros(2)
@@ -172,30 +165,40 @@ class SimulatedWorkcell:
         return self.simulator.body_poses()[envs] @ np.linalg.inv(self._grasp_errors(envs))
 
     def cloth_heights(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        return layers(self._scene(), envs, xy[:, None])[1][:, 0] if len(envs) else np.zeros(0)
+        if not len(envs):
+            return np.zeros(0)
+        return layers(self._mirror.current(), envs, xy[:, None])[1][:, 0]
 
     def layer_counts(self, envs: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """Privileged: the number of cloth layers over table points (n, k, 2)."""
-        return layers(self._scene(), envs, xy)[0]
+        return layers(self._mirror.current(), envs, xy)[0]
+
+    def coverage(self, envs: np.ndarray) -> np.ndarray:
+        """Privileged: the share of rays that hit cloth from each tip and from the hook, (n, 3)."""
+        points = [
+            keypoints(self.setups[env].hanger, pose)
+            for env, pose in zip(envs, self.simulator.body_poses()[envs], strict=True)
+        ]
+        return coverage(self._mirror.current(), envs, np.array(points))
+
+    def faults(self, envs: np.ndarray) -> np.ndarray:
+        faults = self.simulator.faults(envs) | self._settler.faults[envs]
+        causes = fault_causes(faults, self.simulator.crossings(envs))
+        for rigid in () if self.arms is None else (self.arms.faults, self.robot.faults):
+            causes = np.where(rigid[envs] != "", rigid[envs], causes)
+        return causes
 
     def judge(self, envs: np.ndarray, tip: Hand) -> Verdict:
-        """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
         if self.after_primitive is not None:
             self.after_primitive(envs)
-        covered, faults = self.coverage(envs)[:, tip], self.faults(envs)
-        inserted, hung = covered >= COVERED[tip], np.zeros(len(envs), bool)
-        lifted = inserted & (faults == "") & (tip == Hand.RIGHT)
-        if lifted.any():
-            hung[lifted] = self._stays_hung(envs[lifted])
-            faults[lifted] = self.faults(envs[lifted])
-        return Verdict(inserted=inserted, hung=hung, faults=faults, coverage=covered)
+        return judge(self, envs, tip)
 
     def picture(self, envs: np.ndarray, camera: Camera | None = None) -> np.ndarray:
         colours = [self.setups[env].colour for env in envs]
         poses = self.simulator.body_poses()
         camera = camera or _spectator(poses[envs])
         return render_colour(
-            self._scene(), envs, poses, camera, garment_colours=colours, supersampling=2
+            self._scene(envs), envs, poses, camera, garment_colours=colours, supersampling=2
         )
 
     def shapes(self, env: int) -> Shapes:
@@ -206,14 +209,13 @@ class SimulatedWorkcell:
         return hanging_shapes(self.setups[env], positions, pose, robot)
 
     def depth_images(self, envs: np.ndarray, camera: Camera) -> DepthImages:
-        return render_depth(self._scene(), envs, self.simulator.body_poses(), camera)
+        return render_depth(self._scene(envs), envs, self.simulator.body_poses(), camera)
 
-    def _scene(self) -> Scene:
+    def _scene(self, envs: np.ndarray) -> Scene:
+        """What cameras see of these envs. Rays meet only the cloth, and need no arms."""
         scene = self._mirror.current()
         if self.arms is not None:
-            scene.set_props(
-                np.arange(self.num_envs), self.robot.capsules.reshape(self.num_envs, -1, 7)
-            )
+            scene.set_props(envs, self.robot.capsules.reshape(self.num_envs, -1, 7)[envs])
         return scene
 
     def _tick(self, envs: np.ndarray) -> None:
@@ -236,43 +238,7 @@ class SimulatedWorkcell:
     def _look(self, envs: np.ndarray, as_torch: bool = False) -> TopDownImages:
         collars = [self.setups[env].collar if env in self.setups else NOMINAL for env in envs]
         poses, cameras = self.simulator.body_poses(), self._head_cameras(envs)
-        return observe(self._scene(), envs, poses, cameras, as_torch, np.array(collars))
-
-    def _stays_hung(self, envs: np.ndarray) -> list[bool]:
-        heights = np.array([hanging_height(self.setups[env].garment) for env in envs])
-        carriers = np.full(len(envs), Hand.LEFT) if self.arms is None else self.arms.holders[envs]
-        for carrier in np.unique(carriers):
-            rows = carriers == carrier
-            place = HANGING_PLACE if self.arms is None else HANGING_PLACES[carrier]
-            poses = hanging_poses(rows.sum(), heights[rows], place=place)
-            lift_and_wait(self, envs[rows], carrier, poses)
-        return [
-            is_hung(
-                self.setups[env].garment,
-                self.simulator.positions(env),
-                self.setups[env].hanger,
-                pose,
-                covered,
-            )
-            for env, pose, covered in zip(
-                envs, self.simulator.body_poses()[envs], self.coverage(envs), strict=True
-            )
-        ]
-
-    def coverage(self, envs: np.ndarray) -> np.ndarray:
-        """Privileged: the share of rays that hit cloth from each tip and from the hook, (n, 3)."""
-        points = [
-            keypoints(self.setups[env].hanger, pose)
-            for env, pose in zip(envs, self.simulator.body_poses()[envs], strict=True)
-        ]
-        return coverage(self._scene(), envs, np.array(points))
-
-    def faults(self, envs: np.ndarray) -> np.ndarray:
-        faults = self.simulator.faults(envs) | self._settler.faults[envs]
-        causes = fault_causes(faults, self.simulator.crossings(envs))
-        for rigid in () if self.arms is None else (self.arms.faults, self.robot.faults):
-            causes = np.where(rigid[envs] != "", rigid[envs], causes)
-        return causes
+        return observe(self._scene(envs), envs, poses, cameras, as_torch, np.array(collars))
 
 
 def _spectator(X_world_hanger: np.ndarray) -> Camera:

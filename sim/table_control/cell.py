@@ -25,6 +25,7 @@ class TableControlCell:
 
     def __init__(self, table: SimulatedWorkcell, *, end_early: bool) -> None:
         self.table, self.num_envs, self._end_early = table, table.num_envs, end_early
+        self.version = table.version
         self._robot, self._camera = table.robot, control_camera()
         self._counters = np.zeros((4, self.num_envs), int)
         self._steps, self._covered, self._raised, self._lying = self._counters

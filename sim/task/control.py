@@ -41,7 +41,7 @@ class JointWorkcell(Protocol):
     """Arms that follow joint targets, and their sensors, `num_envs` times over.
 
     Hardware is a batch of one. `envs` lists the indices to work on, and other arguments and
-    results have a row for each.
+    results have a row for each. A simulated cell may name its physics in a string `version`.
     """
 
     num_envs: int

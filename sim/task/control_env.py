@@ -37,7 +37,8 @@ class ControlVectorEnv(TaskVectorEnv[JointWorkcell]):
         if actions.shape != self.action_space.shape:
             raise InputError(f"Actions need shape {self.action_space.shape}, not {actions.shape}.")
         envs, outcomes = self._episodes.advance(actions[self._episodes.running])
-        ended = np.isin(np.arange(self.num_envs), envs)
+        ended = np.zeros(self.num_envs, bool)
+        ended[envs] = True
         if not len(envs):
             return np.zeros(self.num_envs), ended, ended.copy(), {}
         info: Info = {}

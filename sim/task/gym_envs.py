@@ -10,7 +10,7 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 
 type Observation = dict[str, Any]
 type Info = dict[str, Any]
@@ -44,10 +44,7 @@ class TaskVectorEnv[Cell: _Pictured](VectorEnv, ABC):
         if render_mode not in (None, "rgb_array"):
             raise InputError(f"render_mode must be None or 'rgb_array', got {render_mode!r}.")
         modes = [mode.value for mode in AutoresetMode]
-        if getattr(autoreset_mode, "value", autoreset_mode) not in modes:
-            raise InputError(
-                f"No autoreset_mode {autoreset_mode!r}. Choose from: {', '.join(modes)}."
-            )
+        require_choice("autoreset_mode", getattr(autoreset_mode, "value", autoreset_mode), modes)
         self.workcell, self.num_envs, self.render_mode = workcell, workcell.num_envs, render_mode
         self.metadata = {**_METADATA, "autoreset_mode": AutoresetMode(autoreset_mode)}
         self.single_observation_space, self.single_action_space = observation_space, action_space

@@ -1,3 +1,4 @@
+from importlib import import_module
 from pathlib import Path
 
 import gymnasium as gym
@@ -29,6 +30,26 @@ def test_the_task_is_short():
     assert len((Path(__file__).parents[2] / "examples/towel.py").read_text().splitlines()) < 100
 
 
-def test_a_missing_module_is_named():
-    with pytest.raises(InputError, match="No module 'towels'"):
-        scene_class("towels:TowelHang-v0")
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ("towels:TowelHang-v0", "No module 'towels'"),
+        ("./examples/towel.py:TowelHang-v0", "such as examples.towel"),
+        ("examples.towel:Towel-v0", "Choose from: .*TowelHang-v0"),
+    ],
+)
+def test_a_wrong_name_is_explained(env, message):
+    with pytest.raises(InputError, match=message):
+        scene_class(env)
+
+
+def test_a_run_of_a_task_whose_file_has_changed_is_not_resumed(tmp_path, monkeypatch):
+    file = tmp_path / "my_dots.py"
+    file.write_text("from tests.dot_task import DotScene\nclass Scene(DotScene): ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    scene = import_module(file.stem).Scene()
+    config = DemonstrateConfig(env="Dot-v0", scene=scene, out=tmp_path / "run", episodes=1)
+    demonstrate(config)
+    file.write_text(file.read_text() + "SPEED = 0.2\n")
+    with pytest.raises(InputError, match="the task's file was"):
+        demonstrate(config)

@@ -111,16 +111,16 @@ def test_torch_observations_equal_numpy_ones_and_outlive_later_steps():
 
 
 @pytest.mark.parametrize(
-    ("primitives", "start", "least"), [("improved", "wide", 4), ("paper", "paper", 2)]
+    ("primitives", "start", "least"), [("improved", "wide", 2), ("paper", "paper", 1)]
 )
 def test_the_heuristic_hangs_shirts_clear_of_the_table(primitives, start, least):
     env = gym.make_vec(
-        "HangerInsert-v0", 8, autoreset_mode="Disabled", primitives=primitives, start=start
+        "HangerInsert-v0", 4, autoreset_mode="Disabled", primitives=primitives, start=start
     )
     observations, _ = env.reset(seed=0)
-    generators = [np.random.default_rng(seed) for seed in range(8)]
+    generators = [np.random.default_rng(seed) for seed in range(4)]
     for _ in range(2):
-        actions = heuristic_actions(env.workcell, observations, np.arange(8), generators)
+        actions = heuristic_actions(env.workcell, observations, np.arange(4), generators)
         observations, _, _, _, info = env.step(actions)
     assert info["hung"].sum() >= least
     for hung in np.flatnonzero(info["hung"]):

@@ -1,5 +1,7 @@
 """The wide start, retries and the pick-up, through the env."""
 
+from unittest.mock import Mock
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -120,3 +122,14 @@ def test_a_detector_that_sees_no_hanger_fails_the_episode_and_not_the_run():
     env = gym.make("HangerInsert-v0", keypoints=detector, **COARSE)
     env.reset(seed=0)
     assert env.step(np.zeros(4))[4]["fault_cause"] == MISSED
+
+
+def test_a_watcher_that_leaves_an_episode_is_not_shown_the_next_one_settling():
+    env = gym.make("HangerInsert-v0", **COARSE)
+    observation, _ = env.reset(seed=0)
+    env.unwrapped.workcell.watch = Mock(side_effect=KeyboardInterrupt)
+    with pytest.raises(KeyboardInterrupt):
+        env.step(heuristic(env, observation))
+    watch = env.unwrapped.workcell.watch = Mock()
+    env.reset(seed=1)
+    watch.assert_not_called()

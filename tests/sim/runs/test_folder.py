@@ -119,3 +119,10 @@ def test_summary_is_strict_json_and_the_report_lists_the_settings(tmp_path):
     page = report.read_text(encoding="utf-8")
     assert "tröja" in page
     assert "<td>cloth.density</td><td>0.2</td>" in page
+
+
+def test_a_uri_is_refused_and_makes_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="not a URI"):
+        RunFolder.open(Path("s3://bucket/run"), Config())
+    assert not list(tmp_path.iterdir())

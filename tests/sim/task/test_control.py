@@ -63,6 +63,16 @@ def test_recordings_resume_and_read_back_exactly(tmp_path):
         store.append([row | {"episode": 99, "state": Frames(np.zeros((3, 4), np.float32))}])
 
 
+def test_rows_name_their_simulator_unless_the_store_was_begun_without(tmp_path):
+    starts, versioned = SCENE.starts(0, 2, testing=False), cell(1)
+    versioned.version = "dots-1"
+    old, new = EpisodeStore(tmp_path / "old"), EpisodeStore(tmp_path / "new")
+    fill(old, cell(1), expert(), starts[:1])
+    assert [fill(store, versioned, expert(), starts) for store in (old, new)] == [1, 2]
+    assert "simulator" not in old.layout()
+    assert new.scalars()["simulator"].tolist() == ["dots-1"] * 2
+
+
 def test_testing_and_training_share_no_start():
     seeds = [{start.seed for start in SCENE.starts(0, 50, testing=each)} for each in (False, True)]
     assert not seeds[0] & seeds[1]
