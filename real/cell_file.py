@@ -2,6 +2,7 @@
 
 import difflib
 import pkgutil
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ KINDS = {
     "realsense": "real.drivers.realsense:RealSenseSection",
     "zed": "real.drivers.zed:ZedSection",
     "usb-camera": "real.drivers.usb_camera:UsbCameraSection",
+}
+_TYPING_ADVICE = {
+    "[\u2018-\u201e]": 'Use straight quotes (").',
+    r"\\": "Write paths with /.",
+    r"= *[-+\d.]": 'Put a quantity, an address or a serial number in quotes, as in "0.5 m".',
 }
 
 type EnvId = Literal[
@@ -89,14 +95,16 @@ def load_cell(name: str | Path) -> CellFile:
     examples = {path.stem: path for path in sorted(EXAMPLES.glob("*.toml"))}
     path = examples.get(str(name)) or Path(name).expanduser()
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"Cannot read the cell file {path}: {error.strerror}. The examples are "
             f"{', '.join(examples)}, in {EXAMPLES}."
         ) from error
-    except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is not in UTF-8, which TOML must be. Save it so.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not TOML: {error}. {_about_the_line(text, error)}") from error
 
     top = _parse(_TopLevel, content, path, "")
     cell = CellFile(
@@ -117,9 +125,19 @@ def load_cell(name: str | Path) -> CellFile:
     for key, device in [*(("state", device) for device in cell.state), *sources.items()]:
         if device not in cell.devices:
             raise InputError(f"{path}: {key} names no device: {_unknown(device, cell.devices)}")
+    for key in cell.observations:  # It alone is optional, so a slip would leave it unrecorded.
+        if cell.source(key)[1] == "infrared" != key:
+            raise InputError(f"{path}: observations.{key} must be called infrared.")
     if len(set(cell.state)) < len(cell.state):
         raise InputError(f"{path}: state names a device twice.")
     return cell
+
+
+def _about_the_line(text: str, error: Exception) -> str:
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1 if place else -1].strip()
+    advice = [fix for sign, fix in _TYPING_ADVICE.items() if re.search(sign, line)]
+    return " ".join([*advice[:1], f"The line is: {line}"])
 
 
 def _device(table: dict[str, Any], path: Path, name: str) -> DeviceSection:
@@ -145,6 +163,8 @@ def _parse[S: Section](model: type[S], table: dict[str, Any], path: Path, prefix
         cause = error["msg"].removeprefix("Value error, ").rstrip(".")
         if error["type"].startswith(("less_than", "greater_than")):
             cause += " (in SI units, where it has one)"
+        elif error["type"] == "string_type":
+            cause = "write it in quotes"
         value = f" = {table[str(error['loc'][0])]!r}" if len(error["loc"]) == 1 else ""
         raise InputError(f"{path}: {key}{value}: {cause}.") from None
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from assets.errors import InputError
 from real.clock import SAME_TIME, Clock
-from real.settings import Seconds, Section
+from real.settings import LINK, Seconds, Section
 
 type Channels = dict[str, np.ndarray]
 """One sample of a device, such as its `position` and `current`."""
@@ -34,6 +34,11 @@ class DeviceSection(Section, ABC):
     kind: str
     max_age: Annotated[Seconds, Field(gt=0, le=5)] = 0.1
     """A sample that is older is stale, which stops the cell."""
+
+    def links(self) -> dict[str, str]:
+        """Those of its settings that lead to hardware."""
+        fields = type(self).model_fields.items()
+        return {key: getattr(self, key) for key, field in fields if LINK in field.metadata}
 
     @abstractmethod
     def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Device":

@@ -23,6 +23,12 @@ def choose_cell(name: str | Path | None, emulated: bool, default: str = "table")
             f"Give --emulate, or --cell with a file that describes your own cell. To write one, "
             f"copy an example from {EXAMPLES} and follow docs/hardware.md."
         )
+    owners: dict[tuple, str] = {}
+    for name, section in cell.devices.items():
+        for key, link in section.links().items():
+            # A gripper may be at its arm's address, on a port of its own.
+            if (first := owners.setdefault((link, getattr(section, "port", None)), name)) != name:
+                raise InputError(f"{cell.path}: {first} and {name} have the same {key}, {link}.")
     return cell
 
 

@@ -11,7 +11,6 @@ from real.cell_file import EXAMPLES, load_cell
 from real.emulators.launch import emulate
 from real.safety import SafetySection
 from real.session import choose_cell
-from real.settings import LINK
 from real.tasks import Layout
 from sim.task.air_station import HANGER_ARM, SHIRT_ARM
 from sim.task.arm_pair import UR5E_PAIR
@@ -60,7 +59,14 @@ def test_the_examples_arms_stand_where_the_simulated_ones_do(example, name, arm)
         ('"realsense"', '"realsense"\nmounted_on = "Left"', r"head.mounted_on names no.*left\?"),
         ("format_version = 1", "format_version = 2", "format_version = 2"),
         ("[devices.head]", '[safety]\nmax_step = "10 rad"\n[devices.head]', "safety.max_step"),
-        ("[devices.head]", "[devices.head", "not TOML.*line"),
+        ("[devices.head]", "[devices.head", r"not TOML.*The line is: \[devices.head$"),
+        ('"ur5e"', "\u201cur5e\u201d", "line 12.*straight quotes"),
+        ('# hanger = "', 'hanger = "C:\\Users\\', "line 6.*paths with /"),
+        ('"192.0.2.11"', "192.0.2.11", "line 13.*in quotes"),
+        ('"000000000001"', "12345", "head.serial = 12345: write it in quotes"),
+        ("-0.55, 0.8, 0.5 m", "-550, 800, 500 m", "left.base_position = .*beyond 5 m"),
+        ("135 deg", "135 rad", "left.base_rotation = .*beyond a whole turn"),
+        ("height =", 'infared = "head.infrared"\nheight =', "infared must be called infrared"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, old, new, message):
@@ -72,6 +78,19 @@ def test_a_mistake_is_named(tmp_path, old, new, message):
 def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
     cell = load(tmp_path, "\ufeff" + TABLE.replace("\n", "\r\n").replace('"ur5e"', '"UR5e"'))
     assert cell.devices == load_cell("table").devices
+
+
+@pytest.mark.parametrize("position", ["\u22120.55, 0.8, 0.5\u00a0M", "-0.55 m, 80 cm, 500 mm"])
+def test_a_list_as_people_paste_it_reads_the_same(tmp_path, position):
+    cell = load(tmp_path, TABLE.replace("-0.55, 0.8, 0.5 m", position))
+    assert cell.devices["left"].base_position == pytest.approx((-0.55, 0.8, 0.5))
+
+
+def test_two_devices_cannot_be_at_one_address(tmp_path):
+    cell = load(tmp_path, TABLE.replace("192.0.2.12", "192.0.2.11 "))
+    with pytest.raises(InputError, match="left and right have the same address"):
+        choose_cell(cell.path, emulated=True)
+    assert choose_cell("table_control", emulated=True).devices["left_gripper"].links()
 
 
 @settings(max_examples=50, derandomize=True, deadline=None)
@@ -105,10 +124,8 @@ def test_under_emulation_no_address_of_the_file_is_left(tmp_path):
     cell = load(tmp_path, "\n".join([tables[0], *others]))
     with emulate(cell) as emulation:
         for name, section in cell.devices.items():
-            (link,) = [
-                k for k, field in type(section).model_fields.items() if LINK in field.metadata
-            ]
-            assert getattr(section, link) not in repr(emulation.cell.devices[name])
+            (link,) = section.links().values()
+            assert link not in repr(emulation.cell.devices[name])
         assert emulation.cell.devices["hanger_arm"].address.startswith("127.")
 
 
