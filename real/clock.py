@@ -2,12 +2,14 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Protocol
 
 SAME_TIME = 1e-6
 """Times that differ by less [s] are one moment."""
+
+_SLOWEST_DELIVERY = 10.0  # [s] of wall time
 
 
 def next_multiple(period: float, now: float) -> float:
@@ -43,7 +45,7 @@ class Clock(Protocol):
     def patience(self, seconds: float) -> float:
         """The wall time [s] to wait for an answer that a device gives within `seconds`."""
 
-    def await_delivery(self, arrived: Callable[[], bool]) -> None:
+    def await_delivery(self, device: str, arrived: Callable[[], bool]) -> None:
         """Let a message that an emulator has already sent arrive. Hardware is not waited for."""
 
 
@@ -65,7 +67,7 @@ class WallClock:
     def patience(self, seconds: float) -> float:
         return seconds
 
-    def await_delivery(self, arrived: Callable[[], bool]) -> None:
+    def await_delivery(self, device: str, arrived: Callable[[], bool]) -> None:
         pass
 
     def _repeat(self, job: Job) -> None:
@@ -77,8 +79,10 @@ class WallClock:
 class LockstepClock:
     """Emulator time, which passes only in `sleep`: a slow machine changes no outcome."""
 
-    def __init__(self, advance_to: Callable[[float], object], start: float = 0.0) -> None:
-        self._advance_to, self._now = advance_to, start
+    def __init__(self, advance_to: Callable[[float], Collection[str]]) -> None:
+        """`advance_to` brings the emulators to a time, and says which of them send nothing."""
+        self._advance_to, self._now = advance_to, 0.0
+        self._silent: Collection[str] = ()
         self._jobs: list[Job] = []
 
     def now(self) -> float:
@@ -89,7 +93,7 @@ class LockstepClock:
         while self._now < end - SAME_TIME:
             self._jobs = [job for job in self._jobs if not job.cancelled.is_set()]
             self._now = min([end, *(job.due for job in self._jobs)])
-            self._advance_to(self._now)
+            self._silent = self._advance_to(self._now)
             for job in self._jobs:
                 if job.due < self._now + SAME_TIME and not job.cancelled.is_set():
                     job.due += job.period
@@ -103,7 +107,7 @@ class LockstepClock:
     def patience(self, seconds: float) -> float:
         return 1.0 + 50 * seconds
 
-    def await_delivery(self, arrived: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + self.patience(0.0)
-        while not arrived() and time.monotonic() < deadline:
+    def await_delivery(self, device: str, arrived: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _SLOWEST_DELIVERY
+        while device not in self._silent and not arrived() and time.monotonic() < deadline:
             time.sleep(0.0002)

@@ -39,6 +39,8 @@ class RealJointWorkcell(AttendedCell):
 
     def reset(self, envs: np.ndarray, seeds: np.ndarray, options: Sequence[Options]) -> None:
         self.begin(int(seeds[0]), options[0])
+        if self.station.hanger is not None and (hanger := self.operator.hanger()) is not None:
+            self.station.hanger.exchange(hanger)
         self.forget()
 
     def forget(self) -> None:
@@ -118,7 +120,7 @@ class RealJointWorkcell(AttendedCell):
     @cached_property
     def _segmenter(self) -> Remote:
         """In a process of its own, where its models cannot hold up the servo loop."""
-        settings = self.station.cell.perception, self.overview.camera()
+        settings = self.station.cell.perception, self.camera_of("masks").camera()
         remote = Remote("real.perception.table:TablePerception", *settings)
         self.station.on_leaving(remote.close)
         return remote

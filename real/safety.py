@@ -1,29 +1,33 @@
 """The limits that every target passes on its way to an arm."""
 
 import math
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from real.clock import SAME_TIME
 from real.device import Actuator, Fault
 from real.settings import Metres, MetresList, Radians, RadiansPerSecond, Section, count
+from sim.task.arm_pair import placed
 from sim.task.clearance import gap, self_gap, table_gap
 from sim.task.kinematics import PART_NAMES
 
 type Paths = dict[str, np.ndarray]
 """Waypoints (k, joints) by the name of the actuator."""
 
+APPROACH_PERIOD = 0.05
+"""Between the waypoints of a way to a start [s]."""
+
 _CHECKED_EVERY = 0.01
 """Of any joint along a path [rad]. The tool of a stretched UR5e then moves 1 cm."""
 _NOISE = 2e-4
 """How far [m] past a limit the chords between a plan's waypoints may cut."""
-
-_LONGEST_LAG, _TRACKING = 0.25, math.radians(2)
-"""How far behind its targets [s], and how far beside them [rad], an arm may be."""
+_ROUGH = 0.01
+"""How far [m] a hanger whose pose is rough may seem to press into something."""
 
 
 class SafetySection(Section):
@@ -46,6 +50,19 @@ class SafetySection(Section):
         if not np.less(self.workspace_min, self.workspace_max).all():
             raise ValueError("workspace_min must be below workspace_max on each axis")
         return self
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Load:
+    """A hanger in an arm's hand."""
+
+    holder: str
+    capsules: np.ndarray
+    """In its own frame [m], (K, 7)."""
+    poses: Callable[[np.ndarray], np.ndarray]
+    """From the holder's joints (k, 6) to `X_world_hanger` (k, 4, 4)."""
+    rough: bool
+    """Whether those are too uncertain to keep it from the fingers that work right beside it."""
 
 
 class Guard:
@@ -76,7 +93,21 @@ class Guard:
         step, travel = self.limits.max_step, self.speed(name) * seconds
         return target.clip(measured - step, measured + step).clip(last - travel, last + travel)
 
-    def require_safe(self, paths: Paths, period: float) -> None:
+    def approach(self, starts: Mapping[str, np.ndarray], goals: Mapping[str, np.ndarray]) -> Paths:
+        """Slow paths, straight in joint space, of the arms among `goals`; none if they are there.
+
+        They leave out `starts`, and have a waypoint every `APPROACH_PERIOD`.
+        """
+        ways = {name: goals[name] - starts[name] for name in self.arms if name in goals}
+        speeds = {name: np.minimum(self.speed(name), self.limits.approach_speed) for name in ways}
+        seconds = max((abs(way / speeds[name]).max() for name, way in ways.items()), default=0.0)
+        if seconds <= SAME_TIME:
+            return {}
+        count = math.ceil(seconds * np.pi / 2 / APPROACH_PERIOD)
+        eased = (1 - np.cos(np.linspace(0, np.pi, count + 1)[1:, None])) / 2
+        return {name: starts[name] + eased * way for name, way in ways.items()}
+
+    def require_safe(self, paths: Paths, period: float, load: Load | None = None) -> None:
         """Each arm's path starts where the arm is, and has a waypoint every `period` [s]."""
         for name, path in paths.items():
             arm = self.arms[name]
@@ -89,14 +120,16 @@ class Guard:
                 if broken.any():
                     joint = broken.any(axis=0).argmax() + 1
                     raise Fault(f"{name}: refused a move, as joint {joint} would {cause}.")
-        for cause, margins in self._margins(_densely(paths)).items():
-            if margins.min() < min(-_NOISE, margins[0] - 1e-9):
-                raise Fault(f"Refused a move, as {cause}. The limits are under [safety].")
+        paths = _densely(paths)
+        outlines = {name: self.arms[name].outline(path) for name, path in paths.items()}
+        _require_kept(self._margins(outlines), "The limits are under [safety].")
+        if load is not None:
+            margins = _load_margins(load, paths[load.holder], outlines)
+            _require_kept(margins, "The cell file has its mesh, and how it is held.")
 
-    def _margins(self, paths: Paths) -> dict[str, np.ndarray]:
+    def _margins(self, outlines: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """By how much [m] each waypoint keeps each limit, (k,)."""
         limits, margins = self.limits, {}
-        outlines = {name: self.arms[name].outline(path) for name, path in paths.items()}
         for name, capsules in outlines.items():
             tips = capsules[:, -1, 3:6]
             inside = np.minimum(tips - limits.workspace_min, limits.workspace_max - tips)
@@ -113,22 +146,24 @@ class Guard:
         return margins
 
 
-class Trail:
-    """An arm's latest targets. It must be among them, or it is not where its path was checked."""
+def _load_margins(
+    load: Load, joints: np.ndarray, outlines: Mapping[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    """It may come up to the table and the arms, as its tasks have it work beside both."""
+    hanger = placed(load.capsules, load.poses(joints))
+    gaps = {"the table": (np.minimum(hanger[..., 2], hanger[..., 5]) - hanger[..., 6]).min(axis=1)}
+    for name, capsules in outlines.items():
+        left_out = 2 if name == load.holder else int(load.rough)  # The gripper, or the fingers.
+        gaps[name] = gap(hanger, capsules[:, : capsules.shape[1] - left_out])
+    give = _ROUGH * load.rough
+    return {f"the hanger would hit {name}": each + give for name, each in gaps.items()}
 
-    def __init__(self) -> None:
-        self._targets: deque[tuple[float, np.ndarray]] = deque()
 
-    def add(self, time: float, target: np.ndarray) -> None:
-        self._targets.append((time, target))
-        while self._targets[0][0] < time - _LONGEST_LAG:
-            self._targets.popleft()
-
-    def strays(self, measured: np.ndarray, slack: float) -> bool:
-        """Whether a joint is outside their span by more than `slack` [rad] and a little."""
-        targets = np.array([target for _, target in self._targets])
-        nearest = measured.clip(targets.min(axis=0), targets.max(axis=0))
-        return bool(abs(measured - nearest).max() > slack + _TRACKING)
+def _require_kept(margins: Mapping[str, np.ndarray], advice: str) -> None:
+    """What begins beyond a limit may come back."""
+    for cause, along_the_path in margins.items():
+        if along_the_path.min() < min(-_NOISE, along_the_path[0] - 1e-9):
+            raise Fault(f"Refused a move, as {cause}. {advice}")
 
 
 def require_finite(name: str, targets: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""The connected devices of a cell, and the servo loop, through which alone they are moved."""
+"""The connected devices of a cell, through which alone they are moved, and its latch of faults."""
 
 import gc
 import logging
@@ -14,11 +14,13 @@ from numpy.typing import ArrayLike
 from assets.errors import InputError
 from real.calibration import Calibration
 from real.cell_file import CellFile
-from real.clock import SAME_TIME, Clock
+from real.clock import Clock
 from real.device import SERVO_PERIOD, Actuator, Channels, Device, Fault
-from real.safety import Guard, Paths, Trail, along
+from real.held_hanger import held_hanger
+from real.safety import APPROACH_PERIOD, Guard, Paths
+from real.setpoints import Setpoints
 
-_APPROACH_PERIOD, _GRACE = 0.05, 1.0  # [s]
+_GRACE = 1.0  # [s]
 
 
 class Station:
@@ -40,18 +42,13 @@ class Station:
         self.actuators = {each.name: each for each in movers}
         if still := [name for name in cell.state if name not in self.actuators]:
             raise InputError(f"{cell.path}: state names {still[0]}, which is no arm or gripper.")
-        self.guard = Guard(cell.safety, self.actuators)
+        self.guard, self.hanger = Guard(cell.safety, self.actuators), held_hanger(cell)
         self.fault: str | None = None
         self.steps, self.missed_deadlines = 0, 0
         """A step has missed its deadline if it began over half a period late."""
         self._lock, self._open = threading.RLock(), ExitStack()
-        self._setpoints: dict[str, np.ndarray] = {}
-        """Of the actuators that are enabled."""
-        self._motion: tuple[Paths, float, float] = ({}, 0.0, 1.0)
+        self._setpoints = Setpoints(self.actuators, clock)
         self._deadline: float | None = None
-        self._trails: dict[str, Trail] = {}
-        self._slack = 0.0
-        """A policy's targets lead the arm by up to a step, where a planned path's do not."""
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -82,16 +79,13 @@ class Station:
                 if name not in self._setpoints and (only is None or name in only):
                     actuator.enable()
                     with self._lock:
-                        self._setpoints[name], self._trails[name] = self.position(name), Trail()
+                        self._setpoints.hold(name, self.position(name))
 
     def disable(self) -> None:
         """Stop everything, so that a person may reach in."""
         with self._lock:
-            enabled, self._setpoints = self._setpoints, {}
-            self._motion, self._deadline = ({}, 0.0, 1.0), None
-            for name, actuator in self.actuators.items():
-                if name in enabled:
-                    actuator.stop()
+            self._deadline = None
+            self._setpoints.stop()
 
     def trip(self, cause: str) -> None:
         with self._lock:
@@ -155,14 +149,14 @@ class Station:
             for name, path in paths.items():
                 measured = self.position(name)
                 path[0] = self.guard.trim(name, path[0], measured, setpoints[name], seconds)
-            self._slack = self.cell.safety.max_step
-            self._run(paths, setpoints, seconds, start, wait)
+            # A policy's targets lead the arm by up to a step, where a planned path's do not.
+            self._run(paths, setpoints, seconds, start, self.cell.safety.max_step, wait)
         self._deadline = start + seconds
         return paths
 
     def follow(self, paths: Paths, period: float) -> None:
         """Pass a waypoint of each arm every `period` [s], or refuse them all and move nothing."""
-        self._deadline, self._slack = None, 0.0
+        self._deadline = None
         with self.guarded():
             self.guard.require_numbers(paths)
             self._run(paths, self._enabled(), period, self.clock.now())
@@ -172,24 +166,10 @@ class Station:
         goals = {name: np.array([target], float) for name, target in targets.items()}
         with self.guarded():
             self.guard.require_numbers(goals)
-            setpoints, speed = self._enabled(), self.cell.safety.approach_speed
-            ways = {
-                name: goals[name] - setpoints[name] for name in self.guard.arms if name in goals
-            }
-            seconds = max(
-                (
-                    abs(way / np.minimum(self.guard.speed(name), speed)).max()
-                    for name, way in ways.items()
-                ),
-                default=0.0,
-            )
-            if seconds > SAME_TIME:
-                count = int(np.ceil(seconds * np.pi / 2 / _APPROACH_PERIOD))
-                eased = (1 - np.cos(np.linspace(0, np.pi, count + 1)[1:, None])) / 2
-                paths = {name: setpoints[name] + eased * way for name, way in ways.items()}
-                self.follow(paths, _APPROACH_PERIOD)
+            if paths := self.guard.approach(self._enabled(), goals):
+                self.follow(paths, APPROACH_PERIOD)
             self.set_grippers(
-                {name: goal[0, 0] for name, goal in goals.items() if name not in ways}
+                {name: goal[0, 0] for name, goal in goals.items() if name not in self.guard.arms}
             )
 
     def set_grippers(self, openings: Mapping[str, float]) -> None:
@@ -203,8 +183,20 @@ class Station:
             for name, opening in openings.items():
                 self._send(name, np.clip([opening], 0.0, self.actuators[name].upper))
             while any(self.actuators[name].is_moving() for name in openings):
-                self.clock.sleep(_APPROACH_PERIOD)
+                self.clock.sleep(APPROACH_PERIOD)
                 self.check()
+
+    def checked(self, starts: Mapping[str, np.ndarray], paths: Paths, period: float) -> Paths:
+        """Every arm's whole path from `starts` on, unless the guard refuses. Nothing moves."""
+        count = max((len(path) for path in paths.values()), default=1)
+        arms = {
+            name: np.vstack([starts[name], paths.get(name, np.tile(starts[name], (count, 1)))])
+            for name in self.guard.arms
+        }
+        load = self.hanger and self.hanger.load(starts)
+        if any(name in arms for name in paths):
+            self.guard.require_safe(arms, period, load)
+        return arms
 
     def _caught_up(self, device: Device) -> Device:
         """While nothing can move, a sample that an import or a disk has held up is waited for."""
@@ -228,20 +220,15 @@ class Station:
         starts: Mapping[str, np.ndarray],
         period: float,
         start: float,
+        slack: float = 0.0,
         wait: bool = True,
     ) -> None:
-        count = max((len(path) for path in paths.values()), default=1)
-        arms = {
-            name: np.vstack([starts[name], paths.get(name, np.tile(starts[name], (count, 1)))])
-            for name in self.guard.arms
-        }
-        if any(name in arms for name in paths):
-            self.guard.require_safe(arms, period)
+        arms = self.checked(starts, paths, period)
         with self._lock:
             self._enabled()
-            self._motion = (arms, self.clock.now(), period)
-            self._stream()
-        for waypoint in range(count):
+            self._setpoints.lead(arms, period, slack)
+            self._setpoints.stream()
+        for waypoint in range(max(map(len, paths.values()), default=1)):
             for name, path in paths.items():
                 if not self.actuators[name].streams:
                     self._send(name, path[waypoint])
@@ -258,22 +245,8 @@ class Station:
             else:
                 self.actuators[name].stop()
 
-    def _stream(self) -> None:
-        paths, start, period = self._motion
-        place = (self.clock.now() + SERVO_PERIOD - start) / period
-        for name, setpoint in self._setpoints.items():
-            if (arm := self.actuators[name]).streams:
-                self._trails[name].add(self.clock.now(), setpoint)
-                if self._trails[name].strays(self.position(name), self._slack):
-                    raise Fault(
-                        f"{name} does not follow its targets. Is its speed slider at 100 %?"
-                    )
-                if name in paths:
-                    self._setpoints[name] = along(paths[name], min(place, len(paths[name]) - 1))
-                arm.send(self._setpoints[name])
-
     def _tick(self) -> None:
         with self._lock:
             if self._setpoints:
                 with suppress(Exception), self.guarded():  # Whoever asks for a move next is told.
-                    self._stream()
+                    self._setpoints.stream()

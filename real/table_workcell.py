@@ -99,9 +99,8 @@ class RealWorkcell(AttendedCell):
         speed = min(station.guard.speed(name).min() for name in station.cell.state[::2])
         self.arms = ArmHands(self.layout.pair(), self._drivers, self, Pace(joint_speed=speed))
         self._lying: np.ndarray | None = None
-        self._view = perception.look(
-            self.station.read(self._camera)
-        )  # Models load before anything moves.
+        # The models load now, before anything moves.
+        self._view = perception.look(station.read(self._camera))
         self._view_is_current = False
 
     def reset(
@@ -121,7 +120,7 @@ class RealWorkcell(AttendedCell):
         cloud = np.zeros((0, 3))
         with self.noting_faults():
             cloud = self._perception.hanger_cloud(self.station.read(self._camera))
-        return [cloud], self.overview.camera().X_world_camera[:, :3, 3]
+        return [cloud], self.camera_of("height").camera().X_world_camera[:, :3, 3]
 
     def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
         self._lying = hanger_frames(keypoints[None])

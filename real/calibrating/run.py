@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +26,8 @@ from real.operator import Person
 from real.session import choose_cell, connections
 from sim.runs.animation import encode_animation
 from sim.runs.folder import RunFolder
-from sim.runs.report import Block, Gallery, Picture, Table
+from sim.runs.report import Block, Gallery, Picture, Table, Text
+from sim.task.atomic import write_atomically
 
 if TYPE_CHECKING:
     from real.calibrate import CalibrateConfig
@@ -39,8 +40,7 @@ def run_step(config: "CalibrateConfig") -> None:
     # A step is short and is never resumed, so one folder serves them all.
     with RunFolder.open(config.out, config, may_differ=list(vars(config))) as run:
         if config.step == "board":
-            print_board(config.board, run.path / "board.pdf")
-            print(f"Print {run.path / 'board.pdf'} at 100 %, and glue it to something flat.")
+            _write_board(run, config.board)
             return
         cell = choose_cell(config.cell, config.emulate, _EXAMPLES.get(config.step, "table"))
         path = run.path / "rehearsal.calibration.json" if config.emulate else cell.calibration_path
@@ -79,11 +79,21 @@ def measure(sitting: Sitting, config: "CalibrateConfig") -> Measured:
     return steps[config.step](sitting, config.name)
 
 
-def print_board(board: Board, path: Path) -> None:
-    page = ImageOps.expand(
-        Image.fromarray(board.picture(_PRINTED_PIXELS)), _PRINTED_PIXELS // 4, 255
+def _write_board(run: RunFolder, board: Board) -> None:
+    picture = Image.fromarray(board.picture(_PRINTED_PIXELS))
+    page, path = ImageOps.expand(picture, _PRINTED_PIXELS // 4, 255), run.path / "board.pdf"
+    with write_atomically(path) as file:
+        page.convert("1").save(file, "PDF", resolution=0.0254 * _PRINTED_PIXELS / board.square)
+    run.write_summary({"step": "board", "board": asdict(board), "file": path})
+    advice = (
+        f"Print {path} at 100 %, so that a square is {1e3 * board.square:g} mm wide, and glue it "
+        "to something flat."
     )
-    page.convert("1").save(path, resolution=0.0254 * _PRINTED_PIXELS / board.square)
+    shown = Picture(encode_animation([np.asarray(page.reduce(5).convert("RGB"))]), "Not to scale")
+    report = run.write_report(
+        "Calibration: board", [Text("Board", advice), Gallery("Preview", [shown])]
+    )
+    print(f"{advice}\nReport: {report}")
 
 
 @contextmanager

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assets.errors import InputError
-from assets.importing.hangers import load_hanger
-from assets.procedural.hangers import make_hanger
 from learning.imitation.config import CHECKPOINT_NAME
 from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import Rig
@@ -15,6 +13,7 @@ from real.deploying.dry_run import Plan, plan_joints, plan_primitives
 from real.deploying.pipelined_policy import PipelinedPolicy
 from real.deploying.primitive_rig import PrimitiveRig
 from real.emulators.simulated_world import EmulatedExpert
+from real.held_hanger import hanger_of
 from real.joint_workcell import RealJointWorkcell
 from real.operator import Operator
 from real.remote import Proxy, Remote
@@ -62,9 +61,8 @@ class ControlPlayers:
 
     def attach(self, station: Station, operator: Operator, pictures: StartPictures) -> None:
         self.cell = RealJointWorkcell(station, operator, pictures, self.shapes)
-        shapes = {key: space.shape for key, space in self.cell.task.observation_space.items()}
         for policy in self._learned.values():
-            policy.blueprint.require_fit(station.cell.env, shapes, "the cell")
+            policy.require_fit(self.cell.task)
 
     def rig(self, names: Sequence[str], starts: Sequence[Start]) -> Rig:
         cell, policies = self.cell, dict[str, Any]()
@@ -96,15 +94,14 @@ class PrimitivePlayers:
 
     env: str | None = PRIMITIVES_ENV
 
-    def __init__(self, config: "DeployConfig", stack: ExitStack) -> None:
+    def __init__(self, config: "DeployConfig") -> None:
         from learning.checkpoints import fingerprint
-        from learning.evaluate import load_detector, run_folder
+        from learning.loading import load_detector, load_trained, run_folder
         from learning.torch_device import start_torch
-        from learning.trained_policies import load_trained
 
         if config.protocol.timeout is not None:
             raise InputError(f"{self.env} ends after its primitives. Leave out --timeout.")
-        self._config, self._stack, self.shapes = config, stack, dict[str, list[int]]()
+        self._config, self.shapes = config, dict[str, list[int]]()
         device = start_torch(config.device, config.threads)
         folders = [run_folder(name, "policy", "which is shipped") for name in config.policy]
         loaded = [load_trained(folder, config.primitives, device) for folder in folders]
@@ -116,10 +113,9 @@ class PrimitivePlayers:
         )
 
     def attach(self, station: Station, operator: Operator, pictures: StartPictures) -> None:
-        config, cell = self._config, station.cell
-        hanger = make_hanger(0) if cell.hanger is None else load_hanger(cell.hanger)
-        perception = start_perception(station, config.device, config.threads)
-        self._stack.callback(perception.close)
+        perception = start_perception(station, self._config.device, self._config.threads)
+        station.on_leaving(perception.close)
+        hanger = hanger_of(station.cell)
         self.cell = RealWorkcell(station, operator, Proxy(perception), hanger, pictures)
 
     def rig(self, names: Sequence[str], starts: Sequence[Start]) -> Rig:

@@ -1,7 +1,6 @@
 """The run of `real.deploy`: episodes of one policy, matched trials of several, or a dry run."""
 
 import time
-from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
@@ -18,7 +17,7 @@ from real.session import choose_cell, open_cell
 from real.start_pictures import StartPictures
 from real.tasks import PRIMITIVES_ENV
 from sim.runs.folder import RunFolder
-from sim.runs.outcomes import report_blocks, summarise
+from sim.runs.outcomes import report_episodes, speed_of, summarise
 from sim.runs.progress import show_progress
 from sim.runs.report import Block, Gallery, Text
 from sim.task.atomic import write_atomically
@@ -53,9 +52,14 @@ def run_deployment(config: "DeployConfig") -> dict[str, Any]:
             return run_trials(run, config.protocol, rig, subtitle=subtitle, device=device)
         count = config.episodes or _EPISODES
         rig = players.rig(names, operator.starts(config.seed, count))
-        speed = _play(run, rig, count, config.protocol.timeout)
-        facts = {"device": device, "episodes_per_second": speed, **players.timing()}
-        return _report_episodes(run, count, facts, subtitle)
+        began = time.perf_counter()
+        made = _play(run, rig, count, config.protocol.timeout)
+        facts = speed_of(run, made, time.perf_counter() - began, device=device, **players.timing())
+        scalars = EpisodeStore(run.path / "episodes").scalars()
+        outcomes = {key: values[:count] for key, values in scalars.items()}
+        run.write_summary(summary := summarise(outcomes) | facts)
+        report_episodes(run, "Deployment", outcomes, summary, subtitle=subtitle)
+        return summary
 
 
 def _load(
@@ -64,7 +68,7 @@ def _load(
     """Without a cell file, the emulated example is the one for the policy's env."""
     cell = choose_cell(config.cell, config.emulate)
     on_joints = cell.env != PRIMITIVES_ENV or is_chunk_policy(config.policy[0])
-    players = (ControlPlayers if on_joints else PrimitivePlayers)(config, stack)
+    players = ControlPlayers(config, stack) if on_joints else PrimitivePlayers(config)
     if config.cell is None:
         cell = next(c for c in map(load_cell, EXAMPLES.glob("*.toml")) if c.env == players.env)
     if players.env not in (None, cell.env):
@@ -81,32 +85,16 @@ def _open_run(config: "DeployConfig", out: Path, cell: CellFile, policies: list[
     return RunFolder.open(out, config, may_differ=_MAY_DIFFER, identity=identity | scene)
 
 
-def _play(run: RunFolder, rig: Rig, count: int, timeout: float | None) -> float | None:
-    """Store each missing episode as it ends, and return the episodes a second, if any."""
-    store, started = EpisodeStore(run.path / "episodes"), time.perf_counter()
+def _play(run: RunFolder, rig: Rig, count: int, timeout: float | None) -> int:
+    """Store each missing episode as it ends, and return how many there were."""
+    store = EpisodeStore(run.path / "episodes")
     missing = sorted(set(range(count)) - store.finished_episodes())
     with show_progress("episodes", count, done=count - len(missing)) as advance:
         trials = [Trial(episode, 0, episode, rig.policies[0]) for episode in missing]
         for _, row in rig.play(trials, timeout):
             store.append([row])
             advance(1)
-    return len(missing) / (time.perf_counter() - started) or None
-
-
-def _report_episodes(
-    run: RunFolder, count: int, facts: Mapping[str, Any], subtitle: str
-) -> dict[str, Any]:
-    if facts["episodes_per_second"] is None:
-        facts = {key: run.read_summary().get(key, value) for key, value in facts.items()}
-    store = EpisodeStore(run.path / "episodes")
-    outcomes = {key: values[:count] for key, values in store.scalars().items()}
-    summary = {**summarise(outcomes), **facts}
-    run.write_summary(summary)
-    blocks = report_blocks(outcomes, summary["episodes_per_second"], [])
-    report = run.write_report("Deployment", blocks, subtitle=subtitle)
-    print(", ".join(f"{key} {summary[key]:.3f}" for key in summary["intervals"]))
-    print(f"{summary['episodes']} episodes in {store.folder}\nReport: {report}")
-    return summary
+    return len(missing)
 
 
 def _report_plan(run: RunFolder, plan: Plan, subtitle: str) -> dict[str, Any]:
@@ -115,7 +103,7 @@ def _report_plan(run: RunFolder, plan: Plan, subtitle: str) -> dict[str, Any]:
         plan.figure.savefig(file, format="png")
     summary = {"objection": plan.objection, "columns": plan.table.columns, "plan": plan.table.rows}
     run.write_summary(summary)
-    verdict = f"Nothing has moved. {plan.objection}".strip()
+    verdict = f"Nothing has moved. {plan.objection or 'No move of this plan would be refused.'}"
     gallery = Gallery("Plan", [picture], wide=True)
     blocks: list[Block] = [Text("Dry run", verdict), gallery, plan.table]
     report = run.write_report("Dry run", blocks, subtitle=subtitle)

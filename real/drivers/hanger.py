@@ -144,8 +144,9 @@ class Hanger(Device[HangerSection]):
             raise Fault(f"{self.name}: {advice} ({error!r}).") from error
 
     def _await_sample(self) -> None:
-        if self.fault is None:
-            self.clock.await_delivery(lambda: self.clock.now() - self.stamp < SAME_TIME)
+        self.clock.await_delivery(
+            self.name, lambda: self.fault is not None or self.clock.now() - self.stamp < SAME_TIME
+        )
 
     def _notified(self, _: object, payload: bytearray) -> None:
         if len(payload) != (expected := self.section.header + len(SENSORS)):

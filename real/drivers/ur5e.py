@@ -47,6 +47,9 @@ class Ur5eSection(DeviceSection):
     tool_length: Annotated[Metres, Field(ge=0.1, le=0.5)] = ur5e.TOOL_LENGTH
     home: Annotated[RadiansList, count(6)] | None = None
     """Where it starts in the in-air task, if not where the study's arm does."""
+    hanger_position: Annotated[MetresList, count(3)] | None = None
+    hanger_rotation: Annotated[RadiansList, count(3)] | None = None
+    """Of a hanger that it holds, in the fingertips' frame, if not as in the simulated task."""
     joints_min: Annotated[RadiansList, count(6)] = tuple(-ur5e.JOINT_LIMITS)
     joints_max: Annotated[RadiansList, count(6)] = tuple(ur5e.JOINT_LIMITS)
     lookahead: Annotated[Seconds, Field(ge=0.03, le=0.2)] = 0.05
@@ -63,10 +66,11 @@ class Ur5eSection(DeviceSection):
         return self
 
     def arm(self) -> Arm:
-        X_world_base = np.eye(4)
-        X_world_base[:3, :3] = Rotation.from_euler("xyz", self.base_rotation).as_matrix()
-        X_world_base[:3, 3] = self.base_position
-        return Arm(X_world_base, self.tool_length)
+        return Arm(_moved(np.eye(4), self.base_position, self.base_rotation), self.tool_length)
+
+    def grasp(self, usual: np.ndarray) -> np.ndarray:
+        """`X_tool_hanger` (4, 4), which is the `usual` one but for what the cell file gives."""
+        return _moved(usual, self.hanger_position, self.hanger_rotation)
 
     def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Ur5e":
         return Ur5e(name, self, clock)
@@ -151,7 +155,7 @@ class Ur5e(Actuator[Ur5eSection]):
     def _poll(self) -> None:
         link_was_up = self.clock.now() - self.stamp < 1.5 * SERVO_PERIOD
         if self.fault is None and not self._ask() and link_was_up:
-            self.clock.await_delivery(self._ask)
+            self.clock.await_delivery(self.name, self._ask)
 
     def _ask(self) -> bool:
         """Whether the sample is now of this very moment."""
@@ -170,3 +174,14 @@ class Ur5e(Actuator[Ur5eSection]):
         for mask, message in _STOPS.items():
             if bits & mask:
                 self.fail(message)
+
+
+def _moved(
+    pose: np.ndarray, position: tuple[float, ...] | None, angles: tuple[float, ...] | None
+) -> np.ndarray:
+    pose = pose.copy()
+    if position is not None:
+        pose[:3, 3] = position
+    if angles is not None:
+        pose[:3, :3] = Rotation.from_euler("xyz", angles).as_matrix()
+    return pose

@@ -16,7 +16,6 @@ from real.emulators.emulator import Emulator
 from real.emulators.wire import Switchboard, Wire
 from real.emulators.world import StillWorld
 from real.remote import Proxy, Remote
-from real.settings import LINK
 
 type WorldFactory = Callable[[CellFile], StillWorld]
 
@@ -46,7 +45,8 @@ class Bench:
         sections = {name: each.rewired() for name, each in emulators}
         return sections, {name: each.calibration() for name, each in emulators}
 
-    def advance_to(self, time: float) -> None:
+    def advance_to(self, time: float) -> list[str]:
+        """Return the devices whose link has been dropped."""
         seconds = time - self.world.time
         with self._switchboard.lock:
             self._switchboard.drain()
@@ -56,6 +56,7 @@ class Bench:
         with self._switchboard.lock:
             for emulator in self._emulators.values():
                 emulator.publish()
+        return [name for name, each in self._emulators.items() if each.wire.silent]
 
     def _keep_alive(self) -> None:
         for emulator in self._emulators.values():
@@ -87,9 +88,8 @@ def emulate(
     with closing(Remote(f"{__name__}:Bench", cell, world, lockstep)) as remote:
         sections, calibration = remote.call("describe")
         for name, section in cell.devices.items():
-            for key, field in type(section).model_fields.items():
-                kept = getattr(section, key) == getattr(sections[name], key)
-                if kept and LINK in field.metadata:
+            for key, link in section.links().items():
+                if link == getattr(sections[name], key):
                     raise RuntimeError(f"The emulator of {name} has kept the cell file's {key}.")
         clock = LockstepClock(partial(remote.call, "advance_to")) if lockstep else WallClock()
         try:

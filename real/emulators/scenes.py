@@ -79,6 +79,9 @@ class ControlledScene:
     def outcome(self) -> Row:
         return _first(self._cell.judge(_ONE))
 
+    def hanger(self) -> Hanger:
+        return self._cell.setups[0].hanger
+
     def advice(self) -> Positions:
         """The scripted expert's targets for this step."""
         if not self._advised:
@@ -133,6 +136,9 @@ class ControlledScene:
 
 
 class TableScene(ControlledScene):
+    def hanger(self) -> Hanger:
+        return self._cell.table.setups[0].hanger
+
     def camera(self, device: str) -> Camera:
         return control_camera()
 
@@ -163,9 +169,6 @@ class PrimitivesScene(TableScene):
 
     def camera(self, device: str) -> Camera:
         return head_camera()
-
-    def hanger(self) -> Hanger:
-        return self._table.setups[0].hanger
 
     def inspect(self, tip: Hand) -> tuple[bool, float, str]:
         coverage = float(self._table.coverage(_ONE)[0, tip])

@@ -17,7 +17,7 @@ from real.tasks import Shapes, control_task
 from real.teleoperation.demonstrator import Demonstrator
 from real.teleoperation.leaders import LeaderPolicy, choose_leaders
 from sim.runs.folder import RunFolder
-from sim.runs.outcomes import report_blocks, summarise
+from sim.runs.outcomes import report_episodes, speed_of, summarise
 from sim.task.control import JointWorkcell
 from sim.task.playing import Row, Start, play
 from sim.task.store import EpisodeStore
@@ -50,7 +50,13 @@ def record(config: "TeleopConfig") -> None:
         if space.shape and space.shape[2:] == (3,)
     }
     choose_leaders(cell)
-    identity = {"env": cell.env, "observations": sorted(cell.observations), "shapes": shapes}
+    identity: dict[str, Any] = {
+        "env": cell.env,
+        "observations": sorted(cell.observations),
+        "shapes": shapes,
+    }
+    if config.emulate or config.simulate:
+        identity["the simulation"] = dict(cell.simulation)
     may_differ = ("cell", "episodes", "time_limit", "picture_scale", "device", "threads")
     with RunFolder.open(config.out, config, may_differ=may_differ, identity=identity) as run:
         store, earlier = EpisodeStore(run.path / "episodes"), run.read_summary()
@@ -63,19 +69,14 @@ def record(config: "TeleopConfig") -> None:
                     demonstrate(stage, store, dropped, config.time_limit)
         finally:  # Whatever has ended the sitting, the report covers all that was kept.
             if kept := len(store.finished_episodes()):
-                speed = (kept - len(finished)) / (time.monotonic() - began)
-                summary: dict[str, Any] = summarise(outcomes := store.scalars()) | {
+                summary = summarise(outcomes := store.scalars()) | {
+                    **speed_of(run, kept - len(finished), time.monotonic() - began),
                     "dropped": earlier.get("dropped", 0) + len(dropped),
-                    "episodes_per_second": speed or earlier.get("episodes_per_second"),
                     "device": _place(config),
                 }
                 run.write_summary(summary)
-                blocks = report_blocks(outcomes, summary["episodes_per_second"], [])
-                subtitle = "Demonstrations, {device}. {dropped} more were dropped.".format(
-                    **summary
-                )
-                report = run.write_report(cell.env, blocks, subtitle=subtitle)
-                print(f"{kept} episodes in {store.folder}\nReport: {report}")
+                subtitle = f"Demonstrations, {_place(config)}. {summary['dropped']} were dropped."
+                report_episodes(run, cell.env, outcomes, summary, subtitle=subtitle)
 
 
 def demonstrate(

@@ -176,5 +176,7 @@ def test_a_rehearsal_saves_in_its_run_folder_alone(tmp_path):
     calibrate(CalibrateConfig(step="board", out=tmp_path / "run"))
     page = re.search(rb"MediaBox \[ 0 0 ([\d.]+)", (tmp_path / "run" / "board.pdf").read_bytes())
     assert float(page[1]) / 72 * 25.4 == pytest.approx(7.5 * 35, abs=0.1)
+    assert json.loads((tmp_path / "run" / "summary.json").read_text())["step"] == "board"
+    assert "35 mm" in (tmp_path / "run" / "report.html").read_text()
     with pytest.raises(InputError, match="your own cell"):
         calibrate(CalibrateConfig(step="hanger", cell="air", out=tmp_path / "run"))

@@ -29,6 +29,7 @@ def test_a_dry_run_plans_at_the_collar(tmp_path):
     points = {name: np.array(point) for name, *point in summary["plan"]}
     assert np.linalg.norm(points["press"] - (0.0, 0.5, 0.0)) < 0.15
     assert 0.3 < np.linalg.norm(points["left tip"] - points["right tip"]) < 0.5
+    assert summary["objection"] == ""
     assert (tmp_path / "plan.png").exists() and not (tmp_path / "episodes").exists()
 
 

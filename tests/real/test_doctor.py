@@ -31,10 +31,11 @@ def test_a_sound_cell_passes(tmp_path):
 
 def test_each_ailing_device_is_named_with_its_fix_and_nothing_is_enabled():
     with emulate(load_cell("peg"), StartWorld) as emulation:
-        emulation.clock.patience = lambda seconds: 0.3
         emulation.world.set("arm", "temperature", [30, 30, 60, 30, 30, 30])
+        found = problems(emulation, ["arm"])
         emulation.device("leader").silence()
-        found = problems(emulation, ["leader", "arm"])
+        emulation.clock.patience = lambda seconds: 0.05  # Only silence is waited for so briefly.
+        found |= problems(emulation, ["leader"])
         assert "shoulder_pan (id 1) does not answer" in found["leader"]
         assert "elbow_flex is nearly too hot" in found["arm"]
         assert emulation.device("arm").register(1, TORQUE) == 0

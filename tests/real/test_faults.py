@@ -25,6 +25,7 @@ infrared = "hanger.infrared"
 [devices.so101]
 kind = "so101"
 port = "/nowhere"
+retries = 0
 [devices.gripper]
 kind = "robotiq-2f85"
 address = "192.0.2.1"

@@ -7,7 +7,7 @@ from real.clock import LockstepClock
 
 class Driver:
     def __init__(self, section):
-        self.arm = section.open("arm", LockstepClock(lambda time: None), {})
+        self.arm = section.open("arm", LockstepClock(lambda time: ()), {})
         self.arm.connect()
         self.arm.enable()
 

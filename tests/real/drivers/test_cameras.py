@@ -80,7 +80,7 @@ def test_frames_that_stop_are_never_shown_as_new(take):
 
 def test_a_camera_that_hangs_and_then_will_not_stop_holds_up_nothing(monkeypatch, caplog):
     monkeypatch.setattr(stream_module, "_ANSWERING", 0.3)
-    clock = LockstepClock(lambda time: None)
+    clock = LockstepClock(lambda time: ())
     with HangingCamera(kind="hanging", size=(4, 4)).open("head", clock, {}) as camera:
         clock.patience = lambda seconds: seconds
         clock.sleep(0.05)
@@ -165,7 +165,7 @@ def test_opencv_reads_a_video_as_a_camera_until_it_ends(tmp_path):
     for _ in range(5):
         writer.write(np.full((64, 96, 3), (200, 100, 20), np.uint8))
     writer.release()
-    clock = LockstepClock(lambda time: None)
+    clock = LockstepClock(lambda time: ())
 
     def camera(**settings):
         return UsbCameraSection(kind="usb-camera", **settings).open("wrist", clock, {})
