@@ -49,17 +49,14 @@ class Expert:
 
     def steer(self, cell: TowelCell, env: int, hand: np.ndarray) -> np.ndarray:
         if cell.closed[env] and hand[0] > -0.04:  # Up first, then across.
-            goal, close = (
-                np.array([0.08 if hand[2] < 0.38 else -0.1, hand[1], 0.43]),
-                True,
-            )
+            goal = np.array([0.08 if hand[2] < 0.38 else -0.1, hand[1], 0.43])
+            close = True
         elif hand[0] < 0.0:
             goal = np.array([-0.06, hand[1], RAIL_HEIGHT - 0.45 * LENGTH])
             close = hand[2] > goal[2] + 0.02
         else:
-            goal = cell.worlds[env].positions[REST[:, 0] < 0.03].mean(axis=0) + np.array(
-                [0, 0, 0.01]
-            )
+            near_end = cell.worlds[env].positions[REST[:, 0] < 0.03]
+            goal = near_end.mean(axis=0) + np.array([0.0, 0.0, 0.01])
             close = np.linalg.norm(goal - hand) < 0.015
         return np.append(hand + (0.5 * (goal - hand)).clip(-0.03, 0.03), close)
 

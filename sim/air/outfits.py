@@ -35,10 +35,12 @@ class Outfits:
         self._hanger = build_hanger(HangerShape(), "instrumented")
 
     def draw(self, seed: int) -> Setup:
-        setup, scene = self.wardrobe.draw(seed), self._scene
+        scene = self._scene
         if scene.variety == "many":
-            return setup
+            return self.wardrobe.draw(seed)
+        if scene.garment_dir is None:  # With no number, a garment would be made only to be dropped.
+            setup = replace(self.wardrobe.draw(seed, 0), garment=self._shirt, mesh=self._mesh)
+        else:
+            setup = self.wardrobe.draw(seed)
         setup = replace(setup, friction=Friction(), colour=_RED)
-        if scene.garment_dir is None:
-            setup = replace(setup, garment=self._shirt, mesh=self._mesh)
         return replace(setup, hanger=self._hanger) if scene.hanger is None else setup

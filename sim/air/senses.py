@@ -22,7 +22,7 @@ _SPECTATOR = look_at(
 )
 _BASES = [arm.X_world_base[:3, 3] for arm in (HANGER_ARM, SHIRT_ARM)]
 _FIXED = np.vstack([OBSTACLES, *((x, y, 0.0, x, y, z, 0.06) for x, y, z in _BASES)])
-"""The shirt's arm and both pedestals."""
+"""The shirt's arm and both pedestals, which are seen but take no part in collisions."""
 _FINGERTIP_DISTANCE = 0.003
 
 

@@ -4,7 +4,7 @@ scipy and statsmodels are slow to import, and only needed once a run has ended.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -44,12 +44,13 @@ class Rate:
         """Wilson's score interval."""
         if self.trials == 0:
             return 0.0, 1.0
-        # Every run needs this one, and statsmodels would load pandas for it.
-        from scipy.stats import binomtest
+        # Every run needs this one, and scipy.stats takes half a second to import.
+        from scipy.special import ndtri
 
-        low, high = binomtest(self.successes, self.trials).proportion_ci(CONFIDENCE, "wilson")
-        # At 0 and 1, rounding can leave the rate just outside.
-        return min(float(low), self.value), max(float(high), self.value)
+        z, n, p = float(ndtri(0.5 + 0.5 * CONFIDENCE)), self.trials, self.value
+        scale = 2 * (n + z**2)
+        centre, half = (2 * n * p + z**2) / scale, z / scale * math.sqrt(4 * n * p * (1 - p) + z**2)
+        return 0.0 if p == 0 else float(centre - half), 1.0 if p == 1 else float(centre + half)
 
     def __str__(self) -> str:
         if self.trials == 0:
@@ -149,6 +150,18 @@ def trials_needed(baseline: float, effect: float, power: float = 0.8) -> int:
     size = samplesize_proportions_2indep_onetail(effect, baseline, power, alpha=1 - CONFIDENCE)
     # Fleiss's continuity correction: the exact test needs more than the normal approximation.
     return math.ceil(size / 4 * (1 + math.sqrt(1 + 4 / (size * abs(effect)))) ** 2)
+
+
+def resampled_interval(
+    groups: Sequence[NDArray], figure: Callable[[NDArray], ArrayLike], resamples: int, seed: int
+) -> NDArray:
+    """The interval (..., 2) of `figure` of all values, from drawing whole groups with replacement.
+
+    The values of a group, such as the frames of one episode, need not be independent.
+    """
+    drawn = np.random.default_rng(seed).integers(len(groups), size=(resamples, len(groups)))
+    figures = [figure(np.concatenate([groups[at] for at in each])) for each in drawn]
+    return np.quantile(figures, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0).T
 
 
 def _count_pairs(first: ArrayLike, second: ArrayLike) -> list[int]:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from functools import partialmethod
 
 import gymnasium as gym
 import numpy as np
@@ -18,7 +19,9 @@ from assets.procedural.garments import make_garment
 from assets.procedural.hangers import make_hanger
 from sim.generate import GenerateConfig, generate
 from sim.scene_config import SceneConfig
+from sim.table.cell import SimulatedWorkcell
 from sim.table.plan import EpisodePlan
+from sim.task.camera import look_at
 from sim.task.store import EpisodeStore
 from sim.wardrobe import Wardrobe
 
@@ -33,7 +36,11 @@ def contents(run):
     return repr(table.to_pydict())
 
 
-def test_a_run_has_a_dataset_meshes_a_summary_and_an_animated_report(tmp_path):
+def test_a_run_has_a_dataset_meshes_a_summary_and_an_animated_report(tmp_path, monkeypatch):
+    tiny = look_at((0.1, -0.25, 0.85), (0.0, 0.4, 0.0), focal_length=30.0, size=(32, 32))
+    monkeypatch.setattr(
+        SimulatedWorkcell, "picture", partialmethod(SimulatedWorkcell.picture, camera=tiny)
+    )
     generate(small(tmp_path, save_meshes=True, animations=1, episodes_per_garment=2))
     frame = pd.read_parquet(tmp_path / "episodes")
     summary = json.loads((tmp_path / "summary.json").read_text())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import binomtest
 
 from assets.errors import InputError
 from sim.runs.statistics import (
@@ -13,6 +14,7 @@ from sim.runs.statistics import (
     mcnemar_p,
     paired_difference,
     probability_better,
+    resampled_interval,
     trials_needed,
 )
 
@@ -25,6 +27,17 @@ def pairs(counts):
 def test_wilson_intervals_match_published_ones():
     assert str(Rate(19, 30)) == "63.3 % [45.5, 78.1]"
     assert str(Rate.of([True] * 8 + [False] * 22)) == "26.7 % [14.2, 44.4]"
+
+
+@pytest.mark.parametrize("counts", [(0, 1), (1, 1), (0, 480), (3, 7), (451, 480), (480, 480)])
+def test_wilson_intervals_match_scipys(counts):
+    expected = binomtest(*counts).proportion_ci(method="wilson")
+    assert Rate(*counts).interval == pytest.approx(expected, abs=1e-15)
+
+
+def test_resampling_draws_whole_groups():
+    groups = [np.zeros(100), np.ones(100)]
+    assert resampled_interval(groups, np.mean, resamples=200, seed=0).tolist() == [0.0, 1.0]
 
 
 def test_no_trials_say_nothing():

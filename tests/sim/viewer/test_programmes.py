@@ -6,8 +6,7 @@ import pytest
 from assets.errors import InputError
 from learning.dataset.config import FilterConfig, MergeConfig
 from learning.dataset.editing import filter_episodes, merge
-from learning.evaluate import EvaluateConfig, evaluate
-from learning.evaluate_control import EvaluateControlConfig, evaluate_control
+from learning.evaluate import EvaluateConfig, EvaluateControlConfig, evaluate, evaluate_control
 from sim.generate import DemonstrateConfig, demonstrate
 from sim.peg.scene import PegScene
 from sim.scene_config import SceneConfig
