@@ -14,7 +14,7 @@ from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WEAK_DRIVER, WIDTH, sol
 from sim.physics.packing import pack_world, pose_numbers
 from sim.physics.storage import Snapshot, Storage
 from sim.physics.timing import TICK
-from sim.physics.transfer import write_stretch
+from sim.physics.transfer import copy_points, write_stretch
 from sim.physics.world import World
 
 _SLICES_PER_LAUNCH = 1 if WEAK_DRIVER else 10 if DEVICE in ("vulkan", "metal") else 400
@@ -32,6 +32,8 @@ class Simulator:
         self.num_envs = num_envs
         self._storage = Storage(num_envs)
         self._published: qd.Ndarray | None = None
+        self._moved = True
+        """Whether any cloth has, since it was published."""
         self.simulated_seconds = 0.0
         """Summed over all environments so far."""
         self.watch: tuple[int, Callable[[np.ndarray], None]] | None = None
@@ -52,6 +54,7 @@ class Simulator:
     def restore(self, env: int, snapshot: Snapshot) -> None:
         """Make `env` go on exactly as the saved one would."""
         self._storage.restore(env, snapshot)
+        self._moved = True
 
     def advance(
         self,
@@ -122,6 +125,7 @@ class Simulator:
         arrays, steps = self._storage.arrays, self._storage.capacity // CAPACITY_STEP
         stride, watcher = self.watch or (ticks, None)
         for tick in range(0, ticks, stride):
+            self._moved = True
             until = min(tick + stride, ticks) * stepping.SLICES
             with solver_compilation():
                 for first in range(tick * stepping.SLICES, until, _SLICES_PER_LAUNCH):
@@ -133,26 +137,25 @@ class Simulator:
     def positions(self, env: int) -> np.ndarray:
         """The cloth's vertices [m], (V, 3), in the mesh's order."""
         self._indices([env])
-        return self._storage.read("positions", env, BODY_POINTS, self._storage.vertex_counts[env])[
-            :, :3
-        ]
+        count = self._storage.vertex_counts[env]
+        return self._storage.read("positions", env, BODY_POINTS, count)[:, :3]
 
     def velocities(self, env: int) -> np.ndarray:
         """[m/s], (V, 3)."""
-        return self._cloth_columns(env)[:, Vertex.VELOCITY : Vertex.VELOCITY + 3]
+        return self._cloth_columns(env, Vertex.VELOCITY, 3)
 
     def holders(self, env: int) -> np.ndarray:
         """The hand that holds each vertex, or -1, (V,)."""
-        return self._cloth_columns(env)[:, Vertex.HOLDER].astype(int) - 1
+        return self._cloth_columns(env, Vertex.HOLDER, 1)[:, 0].astype(int) - 1
 
     def device_positions(self) -> qd.Ndarray:
         """All cloth vertices as a (num_envs, room, 4) device array, good until the next call."""
-        arrays, capacity = self._storage.arrays, self._storage.capacity
-        shape = (self.num_envs, capacity - BODY_POINTS, 4)
+        shape = (self.num_envs, self._storage.capacity - BODY_POINTS, 4)
         if self._published is None or self._published.shape != shape:
-            self._published = qd.ndarray(qd.f32, shape)
-        with solver_compilation():
-            stepping.copy_cloth_positions(arrays, capacity, self._published, stepping.SOURCE)
+            self._published, self._moved = qd.ndarray(qd.f32, shape), True
+        if self._moved:
+            copy_points(self._storage.arrays.positions, BODY_POINTS, self._published)
+            self._moved = False
         return self._published
 
     def hand_positions(self, envs: np.ndarray | None = None) -> np.ndarray:
@@ -164,11 +167,8 @@ class Simulator:
         """The force of the cloth on each hand [N], (n, 2, 3)."""
         envs = self._indices(envs)
         pulls = self._storage.table("pulls")[envs].reshape(-1, HANDS, 4)[..., :3]
-        return (
-            pulls
-            * (PULL_UNIT * TOTAL_UNIT)
-            * self._storage.table("settings")[envs, Setting.UNIT_MASS, None, None]
-        )
+        unit_mass = self._storage.table("settings")[envs, Setting.UNIT_MASS, None, None]
+        return pulls * (PULL_UNIT * TOTAL_UNIT) * unit_mass
 
     def body_poses(self) -> np.ndarray:
         """Every `X_world_body`, (N, 4, 4); the identity where an env is empty or has blown up."""
@@ -192,14 +192,17 @@ class Simulator:
         return self._storage.table("counts")[envs, Count.CROSSINGS : Count.CROSSINGS + 2]
 
     def _indices(self, envs: np.ndarray | list[int] | None) -> np.ndarray:
-        indices = np.asarray(range(self.num_envs) if envs is None else envs, np.int32)
-        loaded = np.flatnonzero(self._storage.vertex_counts)
-        if len(np.intersect1d(indices, loaded)) < len(indices):
+        indices = np.arange(self.num_envs) if envs is None else np.asarray(envs)
+        if indices.dtype == bool:
+            raise InputError("envs must be indices. For a mask, pass np.flatnonzero(mask).")
+        indices, counts = indices.astype(np.int32), self._storage.vertex_counts
+        loaded = {env for env in indices.tolist() if 0 <= env < self.num_envs and counts[env]}
+        if len(loaded) < len(indices):
             raise InputError(f"Name each environment once, and load a world into it first: {envs}.")
         return indices
 
-    def _cloth_columns(self, env: int) -> np.ndarray:
+    def _cloth_columns(self, env: int, first: int, count: int) -> np.ndarray:
         self._indices([env])
-        rows = self._storage.read("vertices", env)
-        columns = rows.reshape(-1, Vertex.SIZE, WIDTH).transpose(0, 2, 1).reshape(-1, Vertex.SIZE)
+        blocks = self._storage.read("vertices", env).reshape(-1, Vertex.SIZE, WIDTH)
+        columns = blocks[:, first : first + count].transpose(0, 2, 1).reshape(-1, count)
         return columns[BODY_POINTS : BODY_POINTS + self._storage.vertex_counts[env]]

@@ -6,7 +6,7 @@ from pathlib import Path
 import quadrants as qd
 
 from sim.physics.arrays import Arrays, Team, count, counter, join_team, setting
-from sim.physics.columns import BODY_POINTS, Count, Setting
+from sim.physics.columns import Count, Setting
 from sim.physics.contact import (
     add_calm_contact_forces,
     add_loaded_contact_forces,
@@ -134,16 +134,3 @@ def count_crossings(
             arrays.path_ends[vertex] = Vec4(point[0], point[1], point[2], 1.0)
         if _healthy(arrays, team):
             find_crossings(arrays, team)
-
-
-@qd.kernel(fastcache=True)
-def copy_cloth_positions(
-    arrays: Arrays, capacity: int, positions: qd.types.NDArray[qd.f32, 3], source: qd.Template
-) -> None:
-    """Fill (envs, capacity - BODY_POINTS, 4) `positions` with the cloth's vertices."""
-    qd.loop_config(block_dim=256)
-    for env, vertex in qd.ndrange(positions.shape[0], positions.shape[1]):
-        for axis in qd.static(range(3)):
-            positions[env, vertex, axis] = arrays.positions[env * capacity + BODY_POINTS + vertex][
-                axis
-            ]

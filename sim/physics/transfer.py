@@ -1,7 +1,12 @@
-"""Copies a stretch of a flat device array from or to the host."""
+"""Copies a stretch of a flat device array from or to the host.
+
+On the CPU numpy reaches the array itself, which is far quicker than launching a kernel.
+"""
 
 import numpy as np
 import quadrants as qd
+
+from sim.physics.lanes import ON_CPU
 
 
 @qd.kernel(fastcache=True)
@@ -28,22 +33,37 @@ def _layout(array: qd.Ndarray) -> tuple[int, type]:
     return int(sum(array.element_shape)), np.float32 if array.dtype == qd.f32 else np.int32
 
 
+def _view(array: qd.Ndarray, first: int, entries: int) -> np.ndarray:
+    return array.to_numpy(copy=False).reshape(array.shape[0], -1)[first : first + entries]
+
+
 def write_stretch(array: qd.Ndarray, first: int, values: np.ndarray) -> None:
+    """`values` (entries,) or (entries, items of each)."""
+    if not len(values):
+        return
     width, dtype = _layout(array)
-    if len(values):
-        _copy(
-            array,
-            int(first),
-            np.ascontiguousarray(values, dtype).reshape(len(values), -1),
-            width,
-            True,
-        )
+    values = np.ascontiguousarray(values, dtype).reshape(len(values), -1)
+    if ON_CPU:
+        _view(array, first, len(values))[:] = values
+    else:
+        _copy(array, int(first), values, width, True)
 
 
 def read_stretch(array: qd.Ndarray, first: int, entries: int) -> np.ndarray:
     """(entries, items of each)."""
+    if ON_CPU:
+        return _view(array, first, entries).copy()
     width, dtype = _layout(array)
     values: np.ndarray = np.empty((entries, max(width, 1)), dtype)
     if entries:
         _copy(array, int(first), values, width, False)
     return values
+
+
+@qd.kernel(fastcache=True)
+def copy_points(points: qd.types.NDArray, skipped: int, out: qd.types.NDArray[qd.f32, 3]) -> None:
+    """Fill `out` (envs, room, 4) from `points`, without the first `skipped` of each environment."""
+    qd.loop_config(block_dim=256)
+    for env, vertex in qd.ndrange(out.shape[0], out.shape[1]):
+        for axis in qd.static(range(3)):
+            out[env, vertex, axis] = points[env * (skipped + out.shape[1]) + skipped + vertex][axis]

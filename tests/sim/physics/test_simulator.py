@@ -58,6 +58,23 @@ def test_watching_and_counting_crossings_change_nothing(simulate, falling_shirt)
     assert np.array_equal(plain.positions(0), watched.positions(0))
 
 
+def test_the_device_positions_follow_every_change(simulate, sheet):
+    simulator, agree = simulate(sheet(height=0.3)), []
+
+    def compare(_envs=None):
+        positions = simulator.positions(0)
+        published = simulator.device_positions().to_numpy()[0, : len(positions), :3]
+        agree.append(np.array_equal(published, positions))
+
+    compare()
+    simulator.watch = (1, compare)
+    simulator.advance(0.05)
+    for world in (sheet(), sheet(length=0.6)):
+        simulator.load(0, world)
+        compare()
+    assert agree == [True] * 5
+
+
 def test_half_the_time_step_gives_the_same_drag(simulate, sheet):
     hands = np.array([[-0.15, 0.05, 0.017], [1.0, 1.0, 1.0]])
     simulator = simulate(
@@ -75,10 +92,12 @@ def test_bad_requests_name_their_cause(simulate, sheet):
         simulator.advance(0.03)
     with pytest.raises(InputError, match="load a world"):
         simulator.advance(0.1, np.array([1]))
+    with pytest.raises(InputError, match="For a mask"):
+        simulate(sheet(), sheet()).advance(0.1, np.array([False, True]))
     with pytest.raises(InputError, match="finite"):
         simulator.advance(0.1, hands=np.full((2, 3), np.nan))
     with pytest.raises(InputError, match="units"):
-        simulator.load(0, sheet(fabric=Fabric(stretch_stiffness=2e8)))
+        simulator.load(0, sheet(edge=0.005, fabric=Fabric(density=0.02, stretch_stiffness=2e4)))
     with pytest.raises(InputError, match="fit in one batch"):
         Simulator(10**6).load(0, sheet())
 
@@ -109,6 +128,7 @@ def test_lanes_and_barriers_agree_with_the_cpu(tmp_path, device):
     gpu, cpu = run_scene(tmp_path, device, 1), run_scene(tmp_path, "cpu", 1)
     assert (cpu["holders"] == 0).any()
     assert not cpu["faults"].any()
+    assert cpu["positions0"][cpu["positions0"][:, 0] > 0.14, 2].max() > 0.045  # On the gripper.
     for key in cpu:
         np.testing.assert_allclose(gpu[key], cpu[key], atol=1e-3, err_msg=key)
-    assert np.array_equal(gpu["positions0"], gpu["positions2"])
+    assert np.array_equal(gpu["positions1"], gpu["positions2"])
