@@ -1,11 +1,17 @@
 """Fabrics, in the units that textile tests report."""
 
-import math
 from dataclasses import asdict, dataclass
 
 import numpy as np
 
 from assets.errors import InputError
+
+_LIMITS = {
+    "density": (0.02, 2.5, "kg/m^2 (200 g/m^2 is 0.2)"),
+    "stretch_stiffness": (10.0, 2e4, "N/m (Young's modulus times thickness)"),
+    "bending_stiffness": (1e-7, 2e-3, "N m (0.1 gf cm^2/cm is about 1e-5)"),
+}
+"""From voile to heavy canvas, and so narrow that a value in another usual unit lies outside."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,9 +26,9 @@ class Fabric:
     """Flexural rigidity: moment per unit width and curvature [N m]."""
 
     def __post_init__(self) -> None:
-        for name, value in asdict(self).items():
-            if not 0.0 < value < math.inf:
-                raise InputError(f"Fabric.{name} must be positive and finite, got {value}.")
+        for name, (low, high, unit) in _LIMITS.items():
+            if not low <= (value := getattr(self, name)) <= high:
+                raise InputError(f"{name} must be from {low:g} to {high:g} {unit}; got {value}.")
 
 
 LIGHT_JERSEY = Fabric(density=0.12, stretch_stiffness=60.0, bending_stiffness=4e-6)

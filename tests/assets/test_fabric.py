@@ -30,3 +30,19 @@ def test_heavier_fabrics_tend_to_be_stiffer():
 def test_unphysical_values_are_refused(name, value):
     with pytest.raises(InputError, match=name):
         Fabric(**{name: value})
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "hint"),
+    [
+        ("density", 180.0, "g/m"),
+        ("density", 5.3, "kg/m"),  # oz/yd^2
+        ("stretch_stiffness", 0.2, "N/m"),  # N/mm
+        ("stretch_stiffness", 4e5, "times thickness"),  # Pa
+        ("bending_stiffness", 0.05, "gf cm"),
+        ("bending_stiffness", 20.0, "N m"),  # uN m
+    ],
+)
+def test_values_in_another_unit_are_refused_with_the_right_one(name, value, hint):
+    with pytest.raises(InputError, match=f"{name} must be .*{hint}"):
+        Fabric(**{name: value})
