@@ -7,9 +7,9 @@ from assets.importing.topology import (
     altitudes,
     area_vectors,
     directions,
+    distances,
     dots,
     edge_keys,
-    lengths,
     side_lengths,
     without_unused,
 )
@@ -75,7 +75,7 @@ class EditableMesh:
         head = np.concatenate([edges.head, edges.tail[rim]])
         along_curve = np.pad(self.on_curve(edges), (0, int(rim.sum())), constant_values=True)
         is_bound = np.bincount(tail[along_curve], minlength=count) > 0
-        length = lengths(self.vertices[head] - self.vertices[tail])
+        length = distances(self.vertices, tail, head)
         options = np.flatnonzero(
             (length < shortest) & ~self.is_corner[tail] & (along_curve | ~is_bound[tail])
         )
@@ -134,7 +134,7 @@ class EditableMesh:
         spoils = np.bincount(source[exists], None, count) != np.bincount(old[dies, 0], None, count)
 
         source, neighbour, keys = source[~exists], neighbour[~exists], keys[~exists]
-        too_long = lengths(self.vertices[neighbour] - self.vertices[target[source]]) > longest
+        too_long = distances(self.vertices, target[source], neighbour) > longest
         spoils[source[too_long | _repeats(keys)]] = True
 
         old, new = old[~dies], new[~dies]

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from assets.errors import InputError
+from assets.importing.ply import read_ply
 
 MESH_SUFFIXES = (".obj", ".ply", ".stl", ".glb")
 MAX_BYTES = 128_000_000
 MAX_TRIANGLES = 1_000_000
 
-_OBJ_GEOMETRY = re.compile(r"^[ \t]*([vf])[ \t]+([^#\n]*)", re.MULTILINE)
+_COMPRESSED_GLB = re.compile(rb'"(KHR_draco_mesh|\w{3}_meshopt)_compression"')
 
 
 @contextmanager
@@ -61,17 +62,22 @@ def read_triangles(path: Path) -> tuple[np.ndarray, np.ndarray]:
 def _read_pieces(path: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
     """The vertices, faces and 4x4 pose of every mesh in the file's scene."""
     data, kind = _read_bytes(path), path.suffix.lower()[1:]
+    if kind == "glb" and _COMPRESSED_GLB.search(data):
+        raise InputError("Its mesh is compressed. Export it again without Draco or meshopt.")
 
     import trimesh  # Slow to import, and procedural assets do not need it.
 
     try:
+        if kind == "ply":
+            vertices, polygons = read_ply(data)
+            faces = trimesh.geometry.triangulate_quads(polygons)
+            return [(vertices, faces, np.eye(4))] if len(faces) else []
         scene = trimesh.load_scene(
             io.StringIO(_obj_geometry(data)) if kind == "obj" else io.BytesIO(data),
             file_type=kind,
             process=False,
             skip_materials=True,
             maintain_order=True,
-            fix_texture=False,
         )
         poses = [scene.graph[node] for node in scene.graph.nodes_geometry]
         meshes = [(scene.geometry[name], pose) for pose, name in poses]
@@ -80,7 +86,7 @@ def _read_pieces(path: Path) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
             for mesh, pose in meshes
             if isinstance(mesh, trimesh.Trimesh) and len(mesh.faces)
         ]
-    except Exception as error:  # trimesh's parsers raise anything on a damaged file.
+    except Exception as error:  # The parsers raise anything on a damaged file.
         raise InputError(
             f"It is damaged or is no {kind.upper()} file ({type(error).__name__}: {error}). "
             "Export it again."
@@ -111,19 +117,23 @@ def _read_bytes(path: Path) -> bytes:
 def _obj_geometry(data: bytes) -> str:
     """Keep only positions and faces, so that trimesh does not cut along UV or material seams."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
-    vertices: list[str] = []
-    faces: list[str] = []
-    for match in _OBJ_GEOMETRY.finditer(re.sub(r"/\S*", "", text.replace("\\\n", " "))):
-        kind, fields = match.groups()
-        if kind == "v":
-            vertices.append(f"v {fields}")
-            continue
-        if "-" in fields:
-            # These count back from the latest vertex; trimesh would count from the file's last.
-            ids = map(int, fields.split())
-            fields = " ".join(str(i if i > 0 else len(vertices) + 1 + i) for i in ids)
-        faces.append(f"f {fields}")
-    face_lines = "\n".join(faces)
-    if re.search(r"[ \t](-|0\b)", face_lines):
+    text = "\n" + text.replace("\\\n", " ")
+    vertices = "".join(re.findall(r"\n[ \t]*v[ \t][^#\n]*", text)).replace(",", ".")
+    faces = re.sub(r"/\S*", "", "".join(re.findall(r"\n[ \t]*f[ \t][^#\n]*", text)))
+    if "-" in faces:
+        faces = _count_from_start(text)
+    if re.search(r"[ \t](-|0\b)", faces):
         raise ValueError("a face uses vertex 0 or below, and OBJ counts them from 1")
-    return "\n".join([*vertices, face_lines])
+    return re.sub(r"\n[ \t]+", "\n", vertices + faces).replace("\t", " ")
+
+
+def _count_from_start(text: str) -> str:
+    """An OBJ's faces. Negative ids count back from the latest vertex, in trimesh from the last."""
+    count, faces = 0, []
+    for kind, fields in re.findall(r"\n[ \t]*([vf])[ \t]([^#\n]*)", text):
+        if kind == "v":
+            count += 1
+        else:
+            ids = (int(corner.partition("/")[0]) for corner in fields.split())
+            faces.append("\nf " + " ".join(str(i if i >= 0 else count + 1 + i) for i in ids))
+    return "".join(faces)

@@ -27,6 +27,8 @@ _SIZES = {
     "inches": (22.0, 44.0),
 }
 
+_OTHER_FORMATS = {".3ds", ".3mf", ".abc", ".dae", ".fbx", ".gltf", ".off", ".usd", ".usdz"}
+
 _EDGE_TOLERANCE = 0.2
 _SLIVER = 0.22  # Altitude over mean edge below which a mesh is remeshed,
 _UNUSABLE_SLIVER = 0.1  # and below which the remeshed one is refused.
@@ -44,15 +46,19 @@ def garment_files(directory: Path | str) -> list[Path]:
         raise InputError(
             f"{directory} cannot be listed ({error.strerror}). Name a folder of garment meshes."
         ) from error
+    entries = [path for path in entries if not (path.name.startswith(".") or path.is_dir())]
     by_stem: dict[str, Path] = {}
     for path in entries:
-        if path.name.startswith(".") or path.suffix.lower() not in MESH_SUFFIXES or path.is_dir():
+        if path.suffix.lower() not in MESH_SUFFIXES:
             continue
         # Names become folder names, and some file systems ignore case.
         if (other := by_stem.setdefault(path.stem.casefold(), path)) != path:
             raise InputError(
                 f"{other} and {path} would both be the garment {path.stem!r}. Rename or move one."
             )
+    for path in entries:
+        if path.suffix.lower() in _OTHER_FORMATS and path.stem.casefold() not in by_stem:
+            logger.warning("%s is left out. Export it as OBJ, PLY, STL or GLB.", path)
     if not by_stem:
         raise InputError(
             f"{directory} holds no {', '.join(MESH_SUFFIXES)} file. "

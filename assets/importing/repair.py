@@ -119,7 +119,8 @@ def _find_cloth(vertices: np.ndarray, all_faces: np.ndarray, size: float) -> _Cl
     if len(loose) and (loose[-1] > _LARGEST_LOOSE_PIECE or loose.sum() > _ALL_LOOSE_PIECES):
         defect = _branching_defect(vertices, edges) or (
             f"It is in {len(shares):,} separate pieces, the largest with {shares.max():.0%} of "
-            "the area. Keep one garment to a file, and merge the vertices along its seams."
+            "the area. Export one garment alone, without an avatar or props, and merge the "
+            "vertices along its seams."
         )
     else:
         defect = _surface_defect(vertices, HalfEdges(largest) if len(loose) else edges)
@@ -160,7 +161,10 @@ def _surface_defect(vertices: np.ndarray, edges: HalfEdges) -> str | None:
     loop = np.unique(components(len(vertices), tail, head)[tail], return_inverse=True)[1]
     girths = np.sort(np.bincount(loop, lengths(vertices[head] - vertices[tail])))[::-1]
     if len(girths) == 0:
-        return f"It has no openings: it is a solid, or cloth exported with thickness. {_PULLOVER}"
+        return (
+            "It has no openings: it is a solid, comes with a larger one, or is cloth exported "
+            f"with thickness. {_PULLOVER}"
+        )
     openings = len(girths) if len(girths) < 4 else (girths > _LARGEST_HOLE * girths[3]).sum()
     if openings != 4:
         return f"It has {openings} opening{'s' * int(openings > 1)}, not 4. {_PULLOVER}"

@@ -71,8 +71,8 @@ def without_unused(vertices: np.ndarray, faces: np.ndarray) -> tuple[np.ndarray,
 
 def area_vectors(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """Each face's normal times its area, (F, 3)."""
-    first = vertices[faces[:, 0]]
-    return 0.5 * np.cross(vertices[faces[:, 1]] - first, vertices[faces[:, 2]] - first)
+    first, second, third = vertices.take(faces.T, axis=0)
+    return 0.5 * np.cross(second - first, third - first)
 
 
 def face_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
@@ -81,7 +81,12 @@ def face_areas(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
 
 def side_lengths(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:
     """The length of each half-edge, (F, 3)."""
-    return lengths(vertices[faces[:, [1, 2, 0]]] - vertices[faces])
+    return distances(vertices, faces, faces[:, [1, 2, 0]])
+
+
+def distances(vertices: np.ndarray, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Between the vertices with these ids. `take` is several times as quick as indexing."""
+    return lengths(vertices.take(other, axis=0) - vertices.take(one, axis=0))
 
 
 def altitudes(vertices: np.ndarray, faces: np.ndarray) -> np.ndarray:

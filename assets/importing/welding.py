@@ -10,6 +10,7 @@ from assets.importing.topology import (
     directions,
     dots,
     lengths,
+    side_lengths,
     sum_by,
 )
 
@@ -58,7 +59,7 @@ def weld_gaps(vertices: np.ndarray, faces: np.ndarray, gap: float, *, folds: boo
 def weld_short_edges(vertices: np.ndarray, faces: np.ndarray, length: float) -> np.ndarray:
     """Faces in which both ends of every edge shorter than `length` are one vertex."""
     tail, head = faces.ravel(), faces[:, [1, 2, 0]].ravel()
-    short = lengths(vertices[head] - vertices[tail]) < length
+    short = side_lengths(vertices, faces).ravel() < length
     return _merged(len(vertices), tail[short], head[short])[faces]
 
 

@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 import trimesh
@@ -18,6 +20,7 @@ CORNERS = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\n"
         SQUARE.replace("\n", "\r\n").encode(),
         SQUARE.replace("\n", "\r").encode(),
         SQUARE.replace(" ", "\t").replace("\n", " # note\n  ").encode(),
+        SQUARE.replace("v 1 1 0", "v 1,0 1,0 0,0").encode(),
         f"# Größe M\n{SQUARE}".encode("cp1252"),
         f"{CORNERS}f 1 2 \\\n3 4".encode(),
         f"{CORNERS}f -4 -3 -2 -1\nv 9 9 9".encode(),
@@ -35,6 +38,26 @@ def test_obj_dialects_give_one_connected_square(tmp_path, data):
 def test_obj_polygons_are_triangulated(tmp_path):
     (tmp_path / "a.obj").write_text(f"{CORNERS}v -1 0.5 0\nf 1 2 3 4 5")
     assert trimesh.Trimesh(*read_triangles(tmp_path / "a.obj")).area == pytest.approx(1.5)
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary_little_endian", "binary_big_endian"])
+def test_a_ply_may_mix_triangles_and_quads_that_have_their_own_uvs(tmp_path, encoding):
+    header = (
+        f"ply\nformat {encoding} 1.0\ncomment Größe M\nelement vertex 5\nproperty float x\n"
+        "property float y\nproperty double z\nproperty uchar red\nelement face 2\n"
+        "property list uchar uint vertex_indices\nproperty list uchar float texcoord\nend_header\n"
+    )
+    corners = [[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 1, 0], [-1, 0.5, 0.25]]
+    records = [("ffdB", *corner, 255) for corner in corners]
+    records += [("B4IB8f", 4, 0, 1, 2, 3, 8, *[0.5] * 8), ("B3IB6f", 3, 0, 3, 4, 6, *[0.5] * 6)]
+    order = ">" if "big" in encoding else "<"
+    body = b"".join(struct.pack(order + layout, *numbers) for layout, *numbers in records)
+    if encoding == "ascii":
+        body = "\r\n".join(" ".join(map(str, numbers)) for _, *numbers in records).encode()
+    (tmp_path / "a.ply").write_bytes(header.replace("\n", "\r\n").encode("cp1252") + body)
+    vertices, faces = read_triangles(tmp_path / "a.ply")
+    assert vertices.tolist() == corners
+    assert sorted(np.sort(faces).tolist()) == [[0, 1, 2], [0, 2, 3], [0, 3, 4]]
 
 
 def test_glb_nodes_are_placed_by_their_transforms(tmp_path, shirt):
@@ -62,6 +85,8 @@ def test_glb_nodes_are_placed_by_their_transforms(tmp_path, shirt):
         ("a.obj", f"{CORNERS}f -1 -2 -7".encode(), "from 1"),
         ("a.obj", b"v 0 0\nv 1 0\nv 1 1\nf 1 2 3", "Export it again"),
         ("a.obj", b"v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3", "no area"),
+        ("a.glb", b'glTF{"extensionsRequired":["KHR_draco_mesh_compression"]}', "without Draco"),
+        ("a.glb", b'glTF{"extensionsRequired":["EXT_meshopt_compression"]}', "or meshopt"),
         *[(f"a.{kind}", bytes(range(256)), "Export") for kind in ("obj", "ply", "stl", "glb")],
     ],
 )
@@ -86,11 +111,13 @@ def test_size_limits(monkeypatch, save, shirt, limit):
         load_garment(save(shirt.vertices, shirt.faces))
 
 
-def test_a_folder_lists_only_its_visible_meshes(tmp_path):
-    for name in ("b.OBJ", "a.glb", "._b.obj", "b.mtl", "notes.txt"):
+def test_a_folder_lists_only_its_visible_meshes(tmp_path, caplog):
+    for name in ("b.OBJ", "a.glb", "._b.obj", "b.mtl", "notes.txt", "b.fbx", "c.FBX"):
         (tmp_path / name).touch()
     (tmp_path / "old.obj").mkdir()
     assert [path.name for path in garment_files(tmp_path)] == ["a.glb", "b.OBJ"]
+    (warning,) = caplog.messages
+    assert "c.FBX is left out" in warning
 
 
 def test_bad_folders_are_refused(tmp_path):
