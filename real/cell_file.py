@@ -32,6 +32,7 @@ KINDS = {
 }
 _TYPING_ADVICE = {
     "[\u2018-\u201e]": 'Use straight quotes (").',
+    "\N{NO-BREAK SPACE}": "Type its spaces again, as one is a no-break space.",
     r"\\": "Write paths with /.",
     r"= *[-+\d.]": 'Put a quantity, an address or a serial number in quotes, as in "0.5 m".',
 }

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from assets.errors import InputError
+from assets.extras import import_extra
 from learning.plots import as_picture
 from learning.trials.protocol import Rig, Trial
 from learning.trials.runner import run_trials
@@ -15,7 +16,7 @@ from real.deploying.dry_run import Plan
 from real.deploying.players import ControlPlayers, PrimitivePlayers, is_chunk_policy
 from real.session import choose_cell, open_cell
 from real.start_pictures import StartPictures
-from real.tasks import PRIMITIVES_ENV
+from real.tasks import PRIMITIVES_ENV, TABLE_ENVS
 from sim.runs.folder import RunFolder
 from sim.runs.outcomes import report_episodes, speed_of, summarise
 from sim.runs.progress import show_progress
@@ -67,6 +68,9 @@ def _load(
 ) -> tuple[CellFile, ControlPlayers | PrimitivePlayers]:
     """Without a cell file, the emulated example is the one for the policy's env."""
     cell = choose_cell(config.cell, config.emulate)
+    import_extra("serial", "robot")  # Now, and not after all else has loaded.
+    if cell.env in TABLE_ENVS and not (config.emulate and cell.perception.emulated_labels):
+        import_extra("transformers", "perception")
     on_joints = cell.env != PRIMITIVES_ENV or is_chunk_policy(config.policy[0])
     players = ControlPlayers(config, stack) if on_joints else PrimitivePlayers(config)
     if config.cell is None:

@@ -155,6 +155,12 @@ class ClotheshorseSo101(CellRobot):
 
     config_class, name, KIND = ClotheshorseSo101Config, "clotheshorse_so101", "so101"
 
+    def _connect(self, cell: CellFile, clock: Clock, calibration: Calibration) -> None:
+        if (offsets := np.degrees(self._units()[1][:5])).any():
+            flag = " ".join(f"{each:g}" for each in offsets)
+            print(f"Give `learning.dataset import` --zero-offsets {flag} for what is recorded.")
+        super()._connect(cell, clock, calibration)
+
     def _units(self) -> tuple[Any, Any]:
         section: Any = self._file.devices[self._file.state[0]]
         scale = np.append(np.full(5, 180 / np.pi), 100 / (UPPER_LIMITS - LOWER_LIMITS)[5])

@@ -70,3 +70,10 @@ def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings,
     with pytest.raises(InputError, match=message):
         deploy(DeployConfig(out=tmp_path / "run", device="cpu", **settings))
     assert not (tmp_path / "run").exists()
+
+
+def test_a_missing_extra_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "serial", None)
+    with pytest.raises(InputError, match="extra `robot`"):
+        deploy(DeployConfig(out=tmp_path / "run", **EMULATED))
+    assert not (tmp_path / "run").exists()

@@ -111,3 +111,17 @@ def test_after_a_pause_the_arm_does_not_chase_a_leader_that_has_gone_far(tmp_pat
 def test_colour_is_not_recorded_under_the_name_of_depth(tmp_path):
     robot = make_robot(tmp_path, type="clotheshorse_ur5e", cell="table_control")
     assert robot.cameras == {"head": "head"}
+
+
+def test_the_import_gives_an_so101_its_zero_offsets_back(tmp_path, capsys):
+    from learning.dataset.lerobot_state import to_radians
+
+    text = (EXAMPLES / "peg.toml").read_text()
+    text = text.replace('# lerobot_id = "my_follower"', 'zero_offsets = "0, 5, 0, 0, -30 deg"')
+    (tmp_path / "lab.toml").write_text(text)
+    with make_robot(tmp_path, type="clotheshorse_so101", cell=str(tmp_path / "lab.toml")) as robot:
+        seen = robot.get_observation()
+    assert "--zero-offsets 0 5 0 0 -30 " in capsys.readouterr().out
+    recorded = np.array([[seen[key] for key in robot.action_features]])
+    state = to_radians(recorded, peg_task.peg_task().names, (0, 5, 0, 0, -30))
+    assert state[0] == pytest.approx(peg_task.HOME, abs=2e-3)
