@@ -40,6 +40,9 @@ def shade(
     """Fill `out`, uint8 (n, height, width, 3), from a view a whole number of times as large."""
     scene, envs = view.scene, view.envs
     light = ZBuffer(scene, envs, X_world_hanger, KEY_LIGHT.broadcast(len(envs)), "shadow")
+    tiles = KEY_LIGHT.size[0] // 4
+    nearest_keys = scratch("shadow tiles", qd.i32, (light.keys.shape[0], tiles, tiles))
+    _nearest_in_tiles(light.keys, len(envs), nearest_keys)
     _shade(
         scene.positions,
         scene.faces,
@@ -58,6 +61,7 @@ def shade(
         light.X_world_camera,
         light.intrinsics,
         light.keys,
+        nearest_keys,
         palette(garment_colours),
         out,
     )
@@ -104,12 +108,28 @@ def _smooth_normal(
     return total.normalized(1e-30)
 
 
+@qd.kernel(fastcache=True)
+def _nearest_in_tiles(keys: Ints3, count: int, nearest: Ints3) -> None:
+    """The least key that `_lit_share` would read for any point in each tile of 4 x 4 texels."""
+    for i, row in qd.ndrange(count, nearest.shape[1]):
+        for column in range(nearest.shape[2]):
+            top = qd.math.clamp(4 * row - 2, 0, keys.shape[1] - 8)
+            left = qd.math.clamp(4 * column - 2, 0, keys.shape[2] - 8)
+            least = keys[i, top, left]
+            for down in range(8):
+                for across in range(8):
+                    least = qd.min(least, keys[i, top + down, left + across])
+            nearest[i, row, column] = least
+
+
 @qd.func
-def _lit_share(shadow_keys: Ints3, i: int, pixel: vec2, depth: float) -> float:
+def _lit_share(shadow_keys: Ints3, nearest_keys: Ints3, i: int, pixel: vec2, depth: float) -> float:
     """The share of the lamp that is seen: depth tests under a tent five texels wide."""
     lit, total = 0.0, 0.0
     last = shadow_keys.shape[1] - 1
-    if pixel.min() < 2.0 or pixel.max() > last - 2.0:
+    tile = qd.cast(qd.math.clamp(pixel, 0.0, last), qd.i32) >> 2
+    unshaded = key_depth(nearest_keys[i, tile.y, tile.x]) > depth
+    if unshaded or pixel.min() < 2.0 or pixel.max() > last - 2.0:
         lit, total = 1.0, 1.0
     else:
         for row in range(int(pixel.y) - 2, int(pixel.y) + 3):
@@ -140,42 +160,44 @@ def _shade(
     X_world_light: Floats3,
     light_intrinsics: Floats2,
     shadow_keys: Ints3,
+    nearest_keys: Ints3,
     colours: Floats3,
     out: Bytes4,
 ) -> None:
-    for i, out_row, out_column in qd.ndrange(out.shape[0], out.shape[1], out.shape[2]):
+    for i, out_row in qd.ndrange(out.shape[0], out.shape[1]):
         factor = depths.shape[1] // out.shape[1]
-        total = vec3(0.0)
-        for sample in range(factor * factor):
-            row, column = factor * out_row + sample // factor, factor * out_column + sample % factor
-            label, face = labels[i, row, column], face_ids[i, row, column]
-            colour = read_vector(colours, i, label)
-            if label != Label.NOTHING:
-                rotation, eye = read_pose(X_world_camera, i)
-                focal, centre = read_intrinsics(intrinsics, i)
-                ray = rotation @ pixel_ray(column, row, focal, centre)
-                point = eye + depths[i, row, column] * ray
-                normal = vec3(0.0, 0.0, 1.0)
-                if label == Label.HANGER:
-                    turn, origin = read_pose(X_world_hanger, i)
-                    local = turn.transpose() @ (point - origin)
-                    normal = turn @ _smooth_normal(
-                        hanger_positions, hanger_faces, hanger_normals, i, envs[i], face, local
-                    )
-                elif label == Label.ROBOT:
-                    normal = prop_normal(props, i, point)
-                elif label != Label.TABLE:
-                    normal = (-1.0 if label == Label.GARMENT_INSIDE else 1.0) * _smooth_normal(
-                        garment_positions, garment_faces, garment_normals, i, envs[i], face, point
-                    )
+        rotation, eye = read_pose(X_world_camera, i)
+        focal, centre = read_intrinsics(intrinsics, i)
+        turn, origin = read_pose(X_world_hanger, i)
+        light_rotation, lamp = read_pose(X_world_light, i)
+        light_focal, light_centre = read_intrinsics(light_intrinsics, i)
+        for out_column in range(out.shape[2]):
+            total = vec3(0.0)
+            for down, across in qd.ndrange(factor, factor):
+                row, column = factor * out_row + down, factor * out_column + across
+                label, face = labels[i, row, column], face_ids[i, row, column]
+                colour = read_vector(colours, i, label)
+                if label != Label.NOTHING:
+                    ray = rotation @ pixel_ray(column, row, focal, centre)
+                    point, env = eye + depths[i, row, column] * ray, envs[i]
+                    normal = vec3(0.0, 0.0, 1.0)
+                    if label == Label.HANGER:
+                        local = turn.transpose() @ (point - origin)
+                        normal = turn @ _smooth_normal(
+                            hanger_positions, hanger_faces, hanger_normals, i, env, face, local
+                        )
+                    elif label == Label.ROBOT:
+                        normal = prop_normal(props, i, point)
+                    elif label != Label.TABLE:
+                        normal = (-1.0 if label == Label.GARMENT_INSIDE else 1.0) * _smooth_normal(
+                            garment_positions, garment_faces, garment_normals, i, env, face, point
+                        )
 
-                # Meshes are tested a little above their surface, or they would shadow themselves.
-                lift = 0.0 if label == Label.TABLE else 0.012
-                light_rotation, lamp = read_pose(X_world_light, i)
-                light_focal, light_centre = read_intrinsics(light_intrinsics, i)
-                seen = light_rotation.transpose() @ (point + lift * normal - lamp)
-                texel = seen.xy / qd.max(seen.z, 1e-3) * light_focal + light_centre
-                lit = _lit_share(shadow_keys, i, texel, seen.z - 0.5 * lift)
-                colour *= light_on(normal, lamp - point, lit)
-            total += qd.min(colour, 1.0)
-        write_pixel(out, i, out_row, out_column, total / (factor * factor))
+                    # Meshes are tested a little above their surface, or they shadow themselves.
+                    lift = 0.0 if label == Label.TABLE else 0.012
+                    seen = light_rotation.transpose() @ (point + lift * normal - lamp)
+                    texel = seen.xy / qd.max(seen.z, 1e-3) * light_focal + light_centre
+                    lit = _lit_share(shadow_keys, nearest_keys, i, texel, seen.z - 0.5 * lift)
+                    colour *= light_on(normal, lamp - point, lit)
+                total += qd.min(colour, 1.0)
+            write_pixel(out, i, out_row, out_column, total / (factor * factor))
