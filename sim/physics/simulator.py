@@ -10,6 +10,7 @@ from assets.errors import InputError
 from sim.physics import stepping
 from sim.physics.arrays import CAPACITY_STEP
 from sim.physics.columns import BODY_POINTS, HANDS, PULL_UNIT, Count, Motion, Setting, Vertex
+from sim.physics.compiling import announce_compiling
 from sim.physics.lanes import DEVICE, LANES, TOTAL_UNIT, WEAK_DRIVER, WIDTH, solver_compilation
 from sim.physics.packing import pack_world, pose_numbers
 from sim.physics.storage import Snapshot, Storage
@@ -32,6 +33,7 @@ class Simulator:
         self.num_envs = num_envs
         self._storage = Storage(num_envs)
         self._published: qd.Ndarray | None = None
+        self._compiled = False
         self._moved = True
         """Whether any cloth has, since it was published."""
         self.simulated_seconds = 0.0
@@ -123,6 +125,10 @@ class Simulator:
         passes = counts[Count.STEPS_PER_TICK] * (counts[Count.SUBSTEPS] + _STEP_COST)
         envs = envs[np.argsort(-passes * counts[Count.VERTICES])]
         arrays, steps = self._storage.arrays, self._storage.capacity // CAPACITY_STEP
+        if not self._compiled:
+            with announce_compiling(), solver_compilation():  # A launch of no slices.
+                stepping.run_slices(arrays, envs, steps, 1, 1, ticks, stepping.SOURCE)
+            self._compiled = True
         stride, watcher = self.watch or (ticks, None)
         for tick in range(0, ticks, stride):
             self._moved = True
