@@ -34,13 +34,15 @@ def read_ply(data: bytes) -> tuple[np.ndarray, list[tuple[float, ...]]]:
     order = ">" if encoding == "binary_big_endian" else "<"
     if is_text:  # From here on it is a binary file of doubles.
         body = np.fromstring(body, "<f8", sep=" ").tobytes()
-    vertices, offset = np.empty((0, 3)), 0
+    vertices: np.ndarray = np.empty((0, 3))
+    offset = 0
     for name, length, declared in elements:
         properties = {key: ["d"] * len(old) if is_text else old for key, old in declared.items()}
         if name == "vertex":
             layout = np.dtype([(key, order + code) for key, (code,) in properties.items()])
             rows = np.frombuffer(body, layout, length, offset)
-            vertices = np.array([rows[axis].astype(*declared[axis]) for axis in "xyz"], float).T
+            columns = [rows[axis].astype(declared[axis][0]) for axis in "xyz"]
+            vertices = np.column_stack(columns).astype(np.float64)
             offset += rows.nbytes
         elif properties:
             polygons, offset = _read_lists(body, offset, length, properties, order)
