@@ -67,7 +67,7 @@ def save_checkpoint(
 def load_checkpoint(path: Path, kind: str) -> Checkpoint:
     """Read a checkpoint of that kind onto the CPU."""
     if not path.is_file():
-        raise InputError(f"There is no {path}. Give the folder of a {kind} training run.")
+        raise InputError(f"There is no {path}. Give the folder of a finished {kind} training run.")
     try:
         with safetensors.safe_open(path, "pt") as file:
             metadata = file.metadata() or {}
@@ -105,5 +105,5 @@ def _digest(tensors: Mapping[str, torch.Tensor], header: str) -> str:
     digest = hashlib.sha256(header.encode())
     for name, value in sorted(tensors.items()):
         digest.update(f"{name}{value.dtype}{list(value.shape)}".encode())
-        digest.update(value.reshape(-1).view(torch.uint8).numpy().tobytes())
+        digest.update(value.reshape(-1).view(torch.uint8).numpy().data)
     return digest.hexdigest()

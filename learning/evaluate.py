@@ -2,20 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any
 
-from assets.errors import InputError, require_at_least
-from learning.evaluate_control import EvaluateControlConfig, evaluate_control
-from sim.control.scenes import PRIMITIVES_ENV, chosen_env, scene_class
-from sim.device import DeviceName
+from assets.errors import require_at_least
+from learning.loading import load_control_policy, load_detector, load_policy
+from sim.control.run import ControlRunConfig, run_control
+from sim.control.scenes import PRIMITIVES_ENV, ControlScene, chosen_env, scene_class
 from sim.runs.command import run_command
 from sim.scene_config import Split
 from sim.table.run import EpisodeRunConfig, run_episodes
-from sim.task.primitives import PrimitivesName
-
-if TYPE_CHECKING:
-    from sim.experts import Policy
-    from sim.task.pick_up import Detector
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +32,20 @@ class EvaluateConfig(EpisodeRunConfig):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_at_least(self, episodes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateControlConfig[Scene: ControlScene](ControlRunConfig[Scene]):
+    """Measure a policy on a simulated control task, and write a report. Repeat it to resume."""
+
+    out: Path = Path("runs/evaluate")
+    """The run folder."""
+    policy: str = "heuristic"
+    """heuristic, which is the scripted expert, or the folder of an act or diffusion run."""
+    record: bool = False
+    """Keep every observation and action, so that the episodes can be trained on."""
+    execute: int | None = None
+    """How many actions of each chunk a learned policy carries out. Default: as it was trained."""
 
 
 def evaluate(config: EvaluateConfig) -> dict[str, Any]:
@@ -62,48 +71,20 @@ def evaluate(config: EvaluateConfig) -> dict[str, Any]:
     )
 
 
-def load_policy(
-    name: str,
-    primitives: PrimitivesName = "improved",
-    device: DeviceName = "auto",
-    threads: int | None = None,
-) -> tuple["Policy", str, str]:
-    """The policy, what identifies it wherever its folder is, and what to call it."""
-    from learning.checkpoints import fingerprint
-    from learning.torch_device import start_torch
-    from learning.trained_policies import load_trained
-    from sim.experts import ScriptedName, scripted_policy
-
-    torch_device = start_torch(device, threads)
-    for scripted in get_args(ScriptedName):
-        if name.lower() == scripted:
-            return scripted_policy(scripted), scripted, f"a scripted policy ({scripted})"
-    folder = run_folder(name, "policy", ", ".join(get_args(ScriptedName)))
-    policy, file = load_trained(folder, primitives, torch_device)
-    description = f"a learned policy ({name})"
-    return lambda _cell, seen, _envs, _rngs: policy(seen), fingerprint(file), description
-
-
-def load_detector(name: str) -> tuple["Detector | None", str]:
-    from learning.checkpoints import fingerprint
-    from learning.keypoints.detector import CHECKPOINT_NAME, KeypointDetector
-
-    if name.lower() == "none":
-        return None, "none"
-    folder = run_folder(name, "keypoints", "none")
-    return KeypointDetector.load(folder), fingerprint(folder / CHECKPOINT_NAME)
-
-
-def run_folder(name: str, flag: str, other_names: str) -> Path:
-    from learning.checkpoints import PRETRAINED
-
-    if name.lower() == "pretrained":
-        return PRETRAINED
-    if not name or not (folder := Path(name).expanduser()).is_dir():
-        raise InputError(
-            f"No {flag} {name!r}. Give pretrained, {other_names}, or the folder of a training run."
-        )
-    return folder
+def evaluate_control(config: EvaluateControlConfig) -> dict[str, Any]:
+    """Run the episodes that `config.out` lacks, and return the summary."""
+    policy, identity, description = load_control_policy(
+        config.policy, config.scene, config.device, config.threads, config.execute
+    )
+    return run_control(
+        config,
+        policy,
+        testing=True,
+        record=config.record,
+        subtitle=f"Simulated episodes of {description}",
+        identity={"the policy": identity},
+        may_differ=("policy",),
+    )
 
 
 if __name__ == "__main__":

@@ -9,8 +9,7 @@ import torch
 from scipy.ndimage import map_coordinates
 
 from learning.checkpoints import PRETRAINED
-from learning.evaluate import load_detector, load_policy, run_folder
-from learning.evaluate_control import load_control_policy
+from learning.loading import load_control_policy, load_detector, load_policy, run_folder
 from learning.primitive_policy import crop
 from learning.value_maps.policy import CHECKPOINT_NAME, ValueMapPolicy
 from sim.task import top_down

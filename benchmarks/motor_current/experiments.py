@@ -10,7 +10,7 @@ from assets.extras import import_extra
 from benchmarks.motor_current.config import BASELINES, ENV, POLICIES, MotorCurrentConfig
 from benchmarks.studies.rows import write_rows
 from learning.characterise.__main__ import CharacteriseConfig, characterise
-from learning.evaluate_control import EvaluateControlConfig, evaluate_control
+from learning.evaluate import EvaluateControlConfig, evaluate_control
 from learning.imitation.config import ON_A_BASE
 from learning.imitation.training import train_imitation
 from learning.sensitivity import SensitivityConfig, sensitivity

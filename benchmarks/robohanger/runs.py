@@ -9,8 +9,7 @@ from benchmarks.robohanger.config import ROWS, RoboHangerConfig
 from benchmarks.robohanger.tables import TRAINING_FILE
 from benchmarks.robohanger.training import CONTROL_ENV, Training
 from benchmarks.studies.rows import write_rows
-from learning.evaluate import EvaluateConfig, evaluate
-from learning.evaluate_control import EvaluateControlConfig, evaluate_control
+from learning.evaluate import EvaluateConfig, EvaluateControlConfig, evaluate, evaluate_control
 from sim.device import start_device
 from sim.task.store import EpisodeStore
 

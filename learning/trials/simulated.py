@@ -8,7 +8,7 @@ from typing import Any
 import tyro
 
 from assets.errors import InputError, require_at_least
-from learning.evaluate_control import load_control_policy
+from learning.loading import Loaded, load_control_policy, load_detector, load_policy
 from learning.trials.control_rig import ControlRig
 from learning.trials.protocol import Rig, TrialProtocol
 from sim.control.scenes import PRIMITIVES_ENV, ControlScene
@@ -102,7 +102,6 @@ def _control_rig(
 def _primitive_rig(
     config: TrialsConfig, names: tuple[str, ...], batch: int
 ) -> tuple[Rig, dict[str, Any], str]:
-    from learning.evaluate import load_detector, load_policy
     from learning.trials.primitive_rig import PrimitiveRig
     from sim.wardrobe import Wardrobe
 
@@ -121,9 +120,9 @@ def _primitive_rig(
 
 
 def _load[Policy](
-    config: TrialsConfig, names: tuple[str, ...], load: Callable[[str], tuple[Policy, str, str]]
+    config: TrialsConfig, names: tuple[str, ...], load: Callable[[str], Loaded[Policy]]
 ) -> tuple[Mapping[str, Policy], dict[str, Any]]:
     """The policies by name, and what identifies them and their order wherever their folders are."""
     loaded = dict(zip(names, map(load, config.policies), strict=True))
-    identities = [f"{name} ({identity})" for name, (_, identity, _) in loaded.items()]
-    return {name: policy for name, (policy, _, _) in loaded.items()}, {"the policies": identities}
+    identities = [f"{name} ({each.identity})" for name, each in loaded.items()]
+    return {name: each.policy for name, each in loaded.items()}, {"the policies": identities}

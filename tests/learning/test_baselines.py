@@ -12,10 +12,10 @@ from assets.errors import InputError
 from learning import trainer
 from learning.evaluate import EvaluateConfig, evaluate
 from learning.il.config import IlConfig
+from learning.loading import load_trained
 from learning.sac.config import SacConfig
 from learning.stored_episodes import choose_episodes
 from learning.train import train
-from learning.trained_policies import load_trained
 from learning.value_maps.samples import Samples
 from sim.task.actions import action_to_points, points_to_action
 from sim.task.collar import NOMINAL

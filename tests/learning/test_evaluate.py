@@ -8,6 +8,7 @@ import pytest
 from assets.errors import InputError
 from learning.checkpoints import PRETRAINED
 from learning.evaluate import EvaluateConfig, evaluate
+from learning.loading import load_detector, load_policy
 from learning.value_maps.policy import CHECKPOINT_NAME
 
 
@@ -50,6 +51,19 @@ def test_more_episodes_extend_a_run_and_another_policy_is_refused(tmp_path):
     with pytest.raises(InputError, match="the policy was"):
         evaluate(small(tmp_path / "run", policy="fixed"))
     assert json.loads((tmp_path / "run/summary.json").read_text())["episodes"] == 2
+
+
+def test_weights_of_an_unfinished_training_are_named_as_such(tmp_path, caplog):
+    (tmp_path / "config.json").touch()
+    (tmp_path / "state.safetensors").touch()
+    with pytest.raises(InputError, match="unfinished, and has no weights yet"):
+        load_policy(str(tmp_path))
+    shutil.copytree(PRETRAINED, tmp_path, dirs_exist_ok=True)
+    assert load_policy(str(tmp_path)).description.endswith("had not finished")
+    load_detector(str(tmp_path))
+    (tmp_path / "summary.json").touch()
+    assert "had not finished" not in load_policy(str(tmp_path)).description
+    assert caplog.text.count("not its final weights") == 2
 
 
 def test_what_cannot_be_run_is_refused_with_its_cause_before_anything_is_written(tmp_path):
