@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from assets.errors import InputError, require_at_least
+from assets.errors import InputError, require_at_least, require_choice
 from sim.device import DeviceName
 from sim.task.primitives import PrimitivesName
 
@@ -45,8 +45,7 @@ class BaselineConfig:
 
     def __post_init__(self) -> None:
         require_at_least(self, seed=0, episodes=1, steps=1, batch=2)
-        if self.profile not in ("small", "paper"):
-            raise InputError(f"No profile {self.profile!r}. Choose from: small, paper.")
+        require_choice("profile", self.profile, ("small", "paper"))
         if self.learning_rate is not None and not 0.0 < self.learning_rate < math.inf:
             raise InputError(f"learning_rate must be above 0 and finite, got {self.learning_rate}.")
 

@@ -58,7 +58,7 @@ def sensitivity(config: SensitivityConfig) -> dict[str, Any]:
     recordings = Recordings.open([config.dataset], failures=True)
     network = ChunkPolicy.load(config.policy, start_torch(config.device, config.threads)).network
     blueprint = network.blueprint
-    blueprint.require_fit(recordings.env, recordings.shapes, config.dataset, recordings.rate)
+    recordings.require_fit(blueprint)
     identity = {
         "the policy": fingerprint(config.policy.expanduser() / CHECKPOINT_NAME),
         "the dataset": recordings.fingerprint,
@@ -75,11 +75,10 @@ def sensitivity(config: SensitivityConfig) -> dict[str, Any]:
         }
         if phases:
             frames["phase"] = np.array(phases)[loader.steps["phase"][steps]]
-        places = {
-            "episode": recordings.numbers[frames["episode"]],
-            "step": steps - np.searchsorted(loader.episodes, frames["episode"]),
-        }
-        csv.write_csv(pa.table(places | frames | places), run.path / "frames.csv")
+        episodes = frames["episode"]  # Places among the recordings, which the table numbers.
+        table = {"episode": episodes, "step": steps - np.searchsorted(loader.episodes, episodes)}
+        table |= frames | {"episode": recordings.numbers[episodes]}
+        csv.write_csv(pa.table(table), run.path / "frames.csv")
         summary = {"channel": blueprint.sensed, **summarise_changes(frames, phases, config.seed)}
         run.write_summary(summary)
         rows = [

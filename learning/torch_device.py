@@ -21,6 +21,6 @@ def low_precision(device: torch.device) -> torch.autocast:
     native = (
         torch.cuda.is_bf16_supported(including_emulation=False)
         if device.type == "cuda"
-        else torch.cpu._is_avx512_bf16_supported()
+        else torch.cpu.get_capabilities().get("avx512_bf16", False)
     )
     return torch.autocast(device.type, torch.bfloat16, enabled=native)

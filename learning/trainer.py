@@ -3,9 +3,9 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -23,11 +23,19 @@ type Update = Callable[[np.random.Generator], Mapping[str, float]]
 """Draws a batch with the generator, steps the optimizers itself, and returns its named losses."""
 
 SECONDS_BETWEEN_SAVES = 30.0
+"""Or so many for each second that a save takes, as the published networks' states are gigabytes."""
 
 _KIND = "training state"
 _STEPS_PER_POINT = 20
 _LONGEST_GRADIENT = 5.0
 _WARM_UP_STEPS = 20
+
+
+class Validation(NamedTuple):
+    steps: Collection[int]
+    """After these, and after the last one."""
+    measure: Callable[[], None]
+    """Finds the network in `eval` mode. What it logs and notes is saved with the state."""
 
 
 class Trainer:
@@ -64,25 +72,29 @@ class Trainer:
         share_weights(network)
         wait_for_all()  # Nothing is saved until all have read the same state.
 
-    def train(self, losses: Losses, until: int, rate: Callable[[int], float]) -> None:
+    def train(
+        self,
+        losses: Losses,
+        until: int,
+        rate: Callable[[int], float],
+        validation: Validation | None = None,
+    ) -> None:
         """Take the steps that are missing before step `until`, each at its learning `rate`."""
-        self.repeat(lambda rng: self._descend(losses, rng, rate(self.step)), until)
+        self.repeat(lambda rng: self._descend(losses, rng, rate(self.step)), until, validation)
 
-    def repeat(self, update: Update, until: int) -> None:
+    def repeat(self, update: Update, until: int, validation: Validation | None = None) -> None:
         """Take the steps that are missing before step `until`."""
         if self.step >= until:
             return
-        self.network.train()
-        saved = time.monotonic()
+        stops = sorted({until, *(validation.steps if validation else ())})
         with show_progress("steps", until, done=self.step) as advance:
-            while self.step < until:
-                self._take_step(update)
-                advance(1)
-                if time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                    self._write()  # Clocks differ, so the processes cannot meet here.
-                    saved = time.monotonic()
-        self.network.eval()
-        self.save()
+            for stop in (stop for stop in stops if self.step < stop <= until):
+                self.network.train()
+                self._take_steps(update, stop, advance)
+                self.network.eval()
+                if validation:
+                    validation.measure()
+                self.save()
 
     def log(self, name: str, value: float) -> None:
         """Add a point to a curve, at the present step. The next `save` keeps it."""
@@ -108,6 +120,16 @@ class Trainer:
                 for name, step, value in self._unwritten:
                     writer.add_scalar(name, value, step)
         self._unwritten.clear()
+
+    def _take_steps(self, update: Update, until: int, advance: Callable[[float], None]) -> None:
+        due = time.monotonic() + SECONDS_BETWEEN_SAVES
+        while self.step < until:
+            # Before a step, so that a state at `until` is always one that has been validated.
+            if (now := time.monotonic()) > due:
+                self._write()  # Clocks differ, so the processes cannot meet here.
+                due = time.monotonic() + SECONDS_BETWEEN_SAVES * max(1.0, time.monotonic() - now)
+            self._take_step(update)
+            advance(1)
 
     def _take_step(self, update: Update) -> None:
         # Randomness depends on the step alone, so no generator's state has to be kept.
@@ -178,3 +200,10 @@ def cosine_rate(peak: float, first: int, last: int) -> Callable[[int], float]:
         return peak * warmth * (1 + math.cos(math.pi * (step - first) / (last - first))) / 2
 
     return rate
+
+
+def linear_rate(peak: float, steps: int, warm_up: float) -> Callable[[int], float]:
+    """Up over the share `warm_up` of the `steps`, then down to 0 at their end."""
+    return lambda step: (
+        peak * min((step + 1) / (warm_up * steps), 1.0, (1 - step / steps) / (1 - warm_up))
+    )

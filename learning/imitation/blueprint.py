@@ -1,6 +1,6 @@
 """What a chunk policy reads and predicts, and so how to build its network again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -95,12 +95,12 @@ class Blueprint:
         return (total / factor**2).astype(dtype)
 
     def require_fit(
-        self, env: str, shapes: Mapping[str, Any], source: str, rate: float | None = None
+        self, source: str, env: str, rate: float, names: Sequence[str], shapes: Mapping[str, Any]
     ) -> None:
         """Refuse a task or a dataset that does not give what the policy reads."""
         if env != self.env:
             raise InputError(f"The policy is for {self.env}, and {source} is {env}.")
-        if rate not in (None, self.rate):
+        if rate != self.rate:
             raise InputError(
                 f"The policy learnt at {self.rate:g} Hz and {source} is at {rate:g} Hz, so it "
                 f"would move at another speed. Train it on recordings made at {rate:g} Hz."
@@ -112,6 +112,16 @@ class Blueprint:
                     f"The policy reads {key} of shape {self.shapes[key]}, which in {source} is "
                     f"{given}. Use the settings with which its demonstrations were recorded."
                 )
+        if list(names) != self.names and unnamed(len(names)) not in (self.names, list(names)):
+            raise InputError(
+                f"The policy moves {', '.join(self.names)}, and {source} has {', '.join(names)}. "
+                "Train it on recordings with these joints, in this order."
+            )
+
+
+def unnamed(joints: int) -> list[str]:
+    """What stands for the names of joints that have none, as in some imported datasets."""
+    return [str(joint) for joint in range(joints)]
 
 
 def is_colour(shape: list[int]) -> bool:

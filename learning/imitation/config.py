@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Literal, get_args
 
-from assets.errors import InputError, require_at_least
+from assets.errors import InputError, require_at_least, require_choice
 from sim.device import DeviceName
 
 CHECKPOINT_NAME, CHECKPOINT_KIND = "policy.safetensors", "chunk policy"
@@ -60,10 +60,8 @@ class ImitationConfig:
         object.__setattr__(self, "dataset", tuple(map(str, folders)))
         if not self.dataset:
             raise InputError("Give --dataset at least one folder.")
-        if self.profile not in ("small", "paper"):
-            raise InputError(f"No profile {self.profile!r}. Choose from: small, paper.")
-        if self.route not in get_args(Route):
-            raise InputError(f"No route {self.route!r}. Choose from: {', '.join(get_args(Route))}.")
+        require_choice("profile", self.profile, ("small", "paper"))
+        require_choice("route", self.route, get_args(Route))
         if self.learning_rate is not None and not 0.0 < self.learning_rate < math.inf:
             raise InputError(f"learning_rate must be above 0 and finite, got {self.learning_rate}.")
         if not 0.0 <= self.validation <= 0.5:

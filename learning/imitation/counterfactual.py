@@ -8,7 +8,7 @@ import torch
 
 from learning.imitation.loader import Loader, Windows
 from learning.imitation.network import ChunkNetwork
-from sim.runs.statistics import CONFIDENCE
+from sim.runs.statistics import resampled_interval
 
 _RESAMPLES = 2000
 _FEWEST_EPISODES = 3
@@ -52,13 +52,14 @@ def _imputed(network: ChunkNetwork, windows: Windows) -> dict[str, Windows]:
 
 
 def _means(frames: Mapping[str, np.ndarray], seed: int) -> dict[str, Any]:
-    _, episodes, counts = np.unique(frames["episode"], return_inverse=True, return_counts=True)
-    drawn = np.random.default_rng(seed).integers(len(counts), size=(_RESAMPLES, len(counts)))
-    means = np.bincount(episodes, frames["z_curr"])[drawn].sum(axis=1) / counts[drawn].sum(axis=1)
-    interval = np.quantile(means, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+    episodes = frames["episode"]
+    groups = [frames["z_curr"][episodes == each] for each in np.unique(episodes)]
+    interval = np.full(2, np.nan)
+    if len(groups) >= _FEWEST_EPISODES:
+        interval = resampled_interval(groups, np.mean, _RESAMPLES, seed)
     return {
         "frames": len(episodes),
         "z_curr": frames["z_curr"].mean(),
-        "z_curr_interval": interval if len(counts) >= _FEWEST_EPISODES else np.full(2, np.nan),
+        "z_curr_interval": interval,
         "z_pos": frames["z_pos"].mean(),
     }

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from assets.errors import InputError
+from learning.imitation.blueprint import Blueprint, unnamed
 from sim.task.store import EpisodeStore
 
 _TARGETS = ("intended", "action")
@@ -40,9 +41,12 @@ class Recordings:
         only: Sequence[Collection[int]] | None = None,
     ) -> "Recordings":
         """`only` lists, for each folder, the episodes that may be used."""
-        chosen, rows, tasks = [], [], []
+        chosen: list[tuple[EpisodeStore, set[int]]] = []
+        rows, tasks = [], []
         for at, folder in enumerate(folders):
             store = _open_store(folder)
+            if any(store.folder.resolve() == other.folder.resolve() for other, _ in chosen):
+                raise InputError(f"{folder} is given twice, which would double its episodes.")
             usable = [
                 row
                 for row in store.rows(["episode", "seed", "steps", "success"])
@@ -73,6 +77,9 @@ class Recordings:
         digest = hashlib.sha256(facts.tobytes()).hexdigest()[:16]
         numbers = np.array([row["episode"] for row in rows])
         return cls(chosen, facts[:, 1], numbers, *tasks[0][:3], shared, digest)
+
+    def require_fit(self, blueprint: Blueprint) -> None:
+        blueprint.require_fit("the dataset", self.env, self.rate, self.names, self.shapes)
 
     def content(self, keys: Collection[str]) -> str:
         """A hash of the task, of the targets and of these columns; of pictures, only their size."""
@@ -113,7 +120,7 @@ def _open_store(folder: Path | str) -> EpisodeStore:
 def _task_of(store: EpisodeStore) -> tuple[str, float, list[str], dict[str, list[int]]]:
     shapes = {key: list(shape) for key, shape in store.step_shapes().items() if key not in _TARGETS}
     # An imported dataset need not name its joints.
-    names = store.names("state") or map(str, range(shapes["state"][0]))
+    names = store.names("state") or unnamed(shapes["state"][0])
     row = next(store.rows(["env", "rate"]))
     return row["env"], float(row["rate"]), list(names), shapes
 

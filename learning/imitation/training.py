@@ -10,16 +10,16 @@ import torch
 from assets.errors import InputError
 from learning.checkpoints import fingerprint, save_checkpoint
 from learning.imitation.blueprint import Blueprint, find_cameras
-from learning.imitation.config import ImitationConfig
+from learning.imitation.config import CHECKPOINT_KIND, CHECKPOINT_NAME, ImitationConfig
 from learning.imitation.loader import Loader
 from learning.imitation.network import ChunkNetwork
-from learning.imitation.policy import CHECKPOINT_KIND, CHECKPOINT_NAME, ChunkPolicy
+from learning.imitation.policy import ChunkPolicy
 from learning.imitation.profiles import choose_profile, overridden
 from learning.imitation.recordings import Recordings
 from learning.plots import plot_curves
 from learning.stopwatch import Stopwatch
 from learning.torch_device import low_precision, start_torch
-from learning.trainer import Trainer, cosine_rate
+from learning.trainer import Trainer, Validation, cosine_rate
 from sim.runs.folder import RunFolder
 from sim.runs.processes import is_leader
 from sim.runs.report import Gallery, Headline, Text
@@ -87,7 +87,8 @@ def train_imitation(
         blocks = (Headline(figures), Text("How to read this", _READING), curves)
         report = run.write_report(f"Training of {config.model}", blocks)
         run.write_summary(summary)
-    print(", ".join(f"{key} {value:.4f}" for key, value in errors.items()), f"\nReport: {report}")
+    print(", ".join(f"{key} {value:.4f}" for key, value in errors.items()))
+    print(f"Report: {report}")
     return summary
 
 
@@ -120,7 +121,7 @@ def _draw_up(config: ImitationConfig, data: Recordings, base: ChunkNetwork | Non
     profile = choose_profile(config, data.env)
     if base is not None:
         below = base.blueprint
-        below.require_fit(data.env, data.shapes, "the dataset", data.rate)
+        data.require_fit(below)
         if extra := [key for key in shapes if key not in (*below.shapes, config.channel)]:
             raise InputError(
                 f"{config.base} does not see {extra[0]}. Drop it with learning.dataset filter."
@@ -155,7 +156,9 @@ def _train(
     stopwatch: Stopwatch,
 ) -> dict[str, float]:
     profile, device = network.blueprint.profile, network.scales.relative.device
-    splits = {"training": np.flatnonzero(~validating), "validation": np.flatnonzero(validating)}
+    splits = {"training": np.flatnonzero(~validating)}
+    if validating.any():
+        splits["validation"] = np.flatnonzero(validating)
     first = round(_PRETRAINING * profile.steps) * (network.blueprint.route == "pretrained")
 
     def losses(rng: np.random.Generator) -> dict[str, torch.Tensor]:
@@ -169,21 +172,16 @@ def _train(
         span = (0, first) if step < first else (first, first + profile.steps)
         return cosine_rate(profile.learning_rate, *span)(step)
 
-    for part in range(1, _VALIDATIONS + 1):
-        until = first + -(-profile.steps * part // _VALIDATIONS)
-        if trainer.step < until:
-            trainer.train(losses, until, rate)
-            for split, steps in splits.items():
-                if len(steps):
-                    trainer.log(f"error/{split}", _error(network, loader, steps))
-            trainer.save()
-            stopwatch.lap("validation")
+    def validate() -> None:
+        for split, steps in splits.items():
+            trainer.log(f"error/{split}", _error(network, loader, steps))
+        stopwatch.lap("validation")
+
+    parts = range(1, _VALIDATIONS + 1)
+    stops = [first + -(-profile.steps * part // _VALIDATIONS) for part in parts]
+    trainer.train(losses, stops[-1], rate, Validation(stops, validate))
     stopwatch.save()
-    return {
-        f"{split}_error": _error(network, loader, steps)
-        for split, steps in splits.items()
-        if len(steps)
-    }
+    return {f"{split}_error": trainer.curves[f"error/{split}"][-1][1] for split in splits}
 
 
 @torch.inference_mode()

@@ -29,7 +29,7 @@ class Watcher:
 
     def require_fit(self, task: ControlTask) -> None:
         shapes = {key: space.shape for key, space in task.observation_space.items()}
-        self.blueprint.require_fit(task.env_id, shapes, "the env", task.rate)
+        self.blueprint.require_fit("the env", task.env_id, task.rate, task.names, shapes)
 
     def reset(self, cell: JointWorkcell, envs: np.ndarray, seeds: np.ndarray) -> None:
         self.require_fit(cell.task)

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.stats import bootstrap
 
 from assets.errors import InputError
 from learning.keypoints.detector import KeypointDetector
 from learning.keypoints.views import View
-from sim.runs.statistics import CONFIDENCE
+from sim.runs.statistics import resampled_interval
 
 KEYPOINT_NAMES = ("grasp", "left_tip", "right_tip")
 REFUSAL_ERROR = 0.2
@@ -73,12 +72,4 @@ def _intervals(by_hanger: Sequence[np.ndarray]) -> list[list[float] | None]:
     """Of the mean and of the 99th percentile. One hanger gives none."""
     if len(by_hanger) < 2:
         return [None, None]
-    result = bootstrap(
-        (np.arange(len(by_hanger)),),
-        lambda chosen: _mean_and_p99(np.concatenate([by_hanger[i] for i in chosen])),
-        n_resamples=_RESAMPLES,
-        confidence_level=CONFIDENCE,
-        method="percentile",
-        random_state=np.random.default_rng(0),
-    )
-    return np.transpose(result.confidence_interval).tolist()
+    return resampled_interval(by_hanger, _mean_and_p99, _RESAMPLES, seed=0).tolist()

@@ -21,7 +21,7 @@ from learning.keypoints.network import KeypointNetwork
 from learning.keypoints.report import report_blocks
 from learning.keypoints.views import View, render_views
 from learning.torch_device import start_torch
-from learning.trainer import Trainer
+from learning.trainer import Trainer, Validation, linear_rate
 from sim.runs.folder import RunFolder
 from sim.runs.progress import show_progress
 
@@ -35,7 +35,7 @@ def train_keypoints(config: KeypointsConfig) -> dict[str, Any]:
     with RunFolder.open(config.out, config, may_differ=("device", "threads")) as run:
         torch.manual_seed(config.seed)
         trainer = Trainer(KeypointNetwork().to(device), run.path, config.seed)
-        if trainer.notes.get("validated", 0) < config.steps:
+        if trainer.step < config.steps:
             examples = Examples(_varied_views("training", training, config), device)
             held_out = Examples(_varied_views("validation", validation, config), device)
             _train(trainer, examples, held_out, config, run.path / CHECKPOINT_NAME)
@@ -70,23 +70,22 @@ def _train(
     """Train to the last step, keeping in the file `best` the weights that validate best."""
     network, notes = trainer.network, trainer.notes
 
-    def rate(step: int) -> float:
-        rise = (step + 1) / (_WARM_UP * config.steps)
-        return config.learning_rate * min(rise, 1.0, (1 - step / config.steps) / (1 - _WARM_UP))
-
-    while (validated := notes.get("validated", 0)) < config.steps:
-        until = min(validated + config.validate_every, config.steps)
-        trainer.train(lambda rng: examples.losses(network, config.batch, rng), until, rate)
+    def validate() -> None:
         errors = held_out.errors(network)
         error = float(errors.mean())
         trainer.log("validation error in mm/mean", 1e3 * error)
         trainer.log("validation error in mm/99th percentile", 1e3 * np.quantile(errors, 0.99))
         if error < notes.get("best", {}).get("validation_error", math.inf):
-            notes["best"] = {"step": until, "validation_error": error}
+            notes["best"] = {"step": trainer.step, "validation_error": error}
             facts = {"command": command_line("learning.train keypoints", config), **notes["best"]}
             save_checkpoint(best, CHECKPOINT_KIND, half_precision(network), facts)
-        notes["validated"] = until
-        trainer.save()
+
+    trainer.train(
+        lambda rng: examples.losses(network, config.batch, rng),
+        config.steps,
+        linear_rate(config.learning_rate, config.steps, _WARM_UP),
+        Validation(range(0, config.steps, config.validate_every), validate),
+    )
 
 
 def _varied_views(split: str, indices: range, config: KeypointsConfig) -> Iterator[View]:

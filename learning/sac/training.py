@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import torch
 from stable_baselines3 import SAC
@@ -36,22 +37,21 @@ def _learn(
     on_step: Callable[[], None],
 ) -> tuple[SacPolicy, Trainer]:
     budget, encoding = config.budget, Encoding(config.primitives, SIZES[config.profile])
-    # Without an env, it is set up as its own `load` does.
+    # SAC takes its spaces from an env, which is never stepped here.
+    env: gym.Env = gym.Env()
+    env.observation_space, env.action_space = encoding.observation_space, encoding.action_space
     model = SAC(
         ActionImagePolicy,
-        env=None,
+        env,
+        buffer_size=1,
         learning_rate=budget.learning_rate,
         tau=_TARGET_RATES[config.profile],
         gamma=_DISCOUNT,
         ent_coef=_ENTROPY_WEIGHT,
-        target_entropy=0.0,  # Unused with a fixed weight, but "auto" would ask the env.
         policy_kwargs={"encoding": encoding},
         device=device,
-        _init_setup_model=False,
     )
-    model.observation_space, model.action_space = encoding.observation_space, encoding.action_space
     model.replay_buffer = StoredTransitions(samples, encoding, config.untried_share, device)
-    model._setup_model()
     model.set_logger(Logger(folder=None, output_formats=[]))
 
     def update(rng: np.random.Generator) -> dict[str, float]:

@@ -7,12 +7,12 @@ from pyarrow import csv
 
 from assets.errors import InputError
 from learning.checkpoints import PRETRAINED
-from learning.evaluate import load_policy
-from learning.evaluate_control import EvaluateControlConfig, evaluate_control
+from learning.evaluate import EvaluateControlConfig, evaluate_control
 from learning.imitation import profiles
 from learning.imitation.loader import Loader
 from learning.imitation.policy import CHECKPOINT_NAME, ChunkPolicy
 from learning.imitation.recordings import Recordings
+from learning.loading import load_policy
 from learning.sensitivity import SensitivityConfig, sensitivity
 from learning.trainer import Trainer
 from sim.task.frames import Frames
@@ -146,11 +146,20 @@ def test_bad_settings_are_explained(settings, message, train):
         train("diffusion", **settings)
 
 
-def test_a_policy_refuses_another_task(train):
-    cell = DotCell(1)
-    cell.task = replace(TASK, env_id="PegInsert-v0")
-    with pytest.raises(InputError, match="is for Dot-v0"):
-        ChunkPolicy.load(train("act")).reset(cell, np.array([0]), np.array([0]))
+def test_a_dataset_cannot_be_given_twice(dots):
+    with pytest.raises(InputError, match="given twice"):
+        Recordings.open([dots, dots / "episodes"])
+
+
+def test_a_policy_refuses_another_task_and_other_joints(train):
+    policy, cell = ChunkPolicy.load(train("act")), DotCell(1)
+    for change, message in (
+        ({"env_id": "PegInsert-v0"}, "is for Dot-v0"),
+        ({"names": TASK.names[::-1]}, "moves x, y, and the env has y, x"),
+    ):
+        cell.task = replace(TASK, **change)
+        with pytest.raises(InputError, match=message):
+            policy.reset(cell, np.array([0]), np.array([0]))
 
 
 def edited(dots, folder, edit):
@@ -195,6 +204,7 @@ def test_joints_need_no_names_but_each_needs_a_target(train, dots, tmp_path):
 
     run = train("act", dataset=edited(dots, tmp_path / "unnamed", state([0, 1])))
     assert ChunkPolicy.load(run).blueprint.names == ["0", "1"]
+    ChunkPolicy.load(run).require_fit(TASK)
     with pytest.raises(InputError, match="a target for each entry"):
         train("act", dataset=edited(dots, tmp_path / "wide", state([0, 1, 1])))
 
