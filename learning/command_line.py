@@ -1,5 +1,6 @@
 """The command that repeats a run, which its checkpoint keeps."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
@@ -23,4 +24,4 @@ def _flags(config: Any, prefix: str) -> Iterator[str]:
         elif isinstance(value, bool):
             yield f"--{prefix}{'' if value else 'no-'}{name}"
         else:
-            yield f"--{prefix}{name} {value}"
+            yield f"--{prefix}{name} {shlex.quote(str(value))}"

@@ -46,7 +46,7 @@ def choose_episodes(
     if usable.sum() < (count or 1):
         raise InputError(
             f"{folder} has {usable.sum()} episodes on garments that may be trained on, and "
-            f"{count or 'some'} are needed. Ask for fewer, or make more with sim.generate."
+            f"{count or 'some'} are needed. Make more, or ask for fewer: the default is all."
         )
     keys = labels[KEY][usable][:count]
     actions = store.read(["actions"])["actions"].combine_chunks().to_numpy_ndarray()

@@ -90,7 +90,7 @@ class Training:
                 settings, round_episodes=amounts.round_episodes, round_steps=amounts.round_steps
             )
         summary = train(settings)
-        return _record(settings.offline_episodes, online, amounts.steps, amounts.batch, summary)
+        return _record(amounts.episodes - online, online, amounts.steps, amounts.batch, summary)
 
     def _on_joints(self, name: str, out: Path) -> dict[str, Any]:
         settings = (ActConfig if name == "act" else DiffusionConfig)(

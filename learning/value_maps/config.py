@@ -1,7 +1,7 @@
 """Settings of value-map training. Importing them is quick, as --help needs."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +9,9 @@ from assets.errors import InputError, require_at_least
 from sim.device import DeviceName
 from sim.scene_config import USER_START_CACHE, SceneConfig, Split, Start
 from sim.task.primitives import PrimitivesName
+
+_OFFLINE_EPISODES = 480
+_OF_THE_SCENE = {each.name for each in fields(SceneConfig)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,18 +41,29 @@ class ValueMapsConfig:
     """Decides the episodes and the training. The garments stay the same."""
     garments: int = 144
     """How many procedural garments there are. A tenth of the training split is for validation."""
+    garment_dir: Path | None = None
+    """A folder of two or more of your own garments, which are used instead, and split likewise."""
     start: Literal["both", "paper", "wide"] = "both"
     """The start states; both gives each half of the episodes."""
     hanger_split: Split | None = None
     """Which hangers to use. Default: the train split on the paper's start, and all on the wide."""
+    hanger: Path | None = None
+    """Your own hanger mesh, which is used instead."""
+    density: float | None = None
+    """The fabric's mass per area [kg/m^2]. By default each episode draws it, and the next two."""
+    stretch_stiffness: float | None = None
+    """The fabric's tension per unit strain [N/m]."""
+    bending_stiffness: float | None = None
+    """The fabric's flexural rigidity [N m]."""
     primitives: PrimitivesName = "improved"
     """Ours, or RoboHanger's as published."""
     edge_length: float = 0.02
     """Resolution of the garments [m]."""
-    offline_episodes: int = 480
-    """Episodes of the heuristic."""
+    offline_episodes: int | None = None
+    """Episodes to learn from before the rounds. Default: all of --data, or 480 of the heuristic."""
     data: Path | None = None
-    """A run of sim.generate to take them from, instead of playing them."""
+    """A run of sim.generate to take them from. The rounds and the validation do not take over its
+    garments or fabric: give those here too."""
     mistakes: float = 0.35
     """How often the heuristic gets a point wrong on purpose, so that the data has failures."""
     offline_steps: int = 1500
@@ -86,6 +100,8 @@ class ValueMapsConfig:
     or for every --threads cores."""
 
     def __post_init__(self) -> None:
+        if self.offline_episodes is None and self.data is None:
+            object.__setattr__(self, "offline_episodes", _OFFLINE_EPISODES)
         require_at_least(self, seed=0, garments=2, rounds=0, batch=2)
         require_at_least(self, offline_steps=1, round_steps=1, branches=1)
         episodes = ("offline_episodes", "round_episodes", "validation_episodes")
@@ -102,12 +118,7 @@ class ValueMapsConfig:
         return ("paper", "wide") if self.start == "both" else (self.start,)
 
     def scene(self, start: Start) -> SceneConfig:
-        return SceneConfig(
-            garments=self.garments,
-            split="train",
-            start=start,
-            hanger_split=self.hanger_split,
-            primitives=self.primitives,
-            edge_length=self.edge_length,
-            start_cache=self.start_cache,
-        )
+        """With every setting that it has under the same name."""
+        shared = {name: value for name, value in vars(self).items() if name in _OF_THE_SCENE}
+        shared |= {"split": "train", "start": start}
+        return SceneConfig(**shared)

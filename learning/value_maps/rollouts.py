@@ -1,17 +1,24 @@
 """The episodes of a training run, on its training and its validation garments."""
 
+import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import batched, islice
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from assets.errors import InputError
 from learning.stored_episodes import StoredEpisodes, choose_episodes
 from learning.value_maps.config import ValueMapsConfig
 from learning.value_maps.policy import ValueMapPolicy
 from sim.cluster import Cluster
 from sim.experts import Policy, scripted_policy
 from sim.runs.episodes import fill_store
+from sim.scene_config import SceneConfig
 from sim.table.collection import Collector, Row, default_batch
 from sim.table.plan import EpisodePlan
 from sim.task.store import EpisodeStore
@@ -19,6 +26,7 @@ from sim.wardrobe import Wardrobe
 
 _VALIDATION_EVERY = 10
 _ROWS_PER_SHARD = 128
+_OF_THE_USER = ("garment_dir", "hanger", "density", "stretch_stiffness", "bending_stiffness")
 
 
 def blind_to_the_cell(policy: ValueMapPolicy, temperature: float = 0.0) -> Policy:
@@ -31,14 +39,36 @@ def is_for_validation(garment_number: int) -> bool:
     return garment_number % _VALIDATION_EVERY == 1
 
 
-def stored_offline_episodes(config: ValueMapsConfig) -> StoredEpisodes | None:
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """What a run's episodes are made from."""
+
+    wardrobes: list[Wardrobe]
+    """One for each kind of start."""
+    offline: StoredEpisodes | None
     """Those of `config.data`, if any is given, without the validation garments."""
-    if config.data is None:
-        return None
-    wardrobe = Wardrobe(config.scene(config.starts[0]))
-    numbers = filter(is_for_validation, range(len(wardrobe)))
-    held_out = [wardrobe.garment(number)[0].name for number in numbers]
-    return choose_episodes(config.data, config.primitives, config.offline_episodes, held_out)
+    offline_episodes: int
+    """How many are stored, or are to be played."""
+
+    @classmethod
+    def open(cls, config: ValueMapsConfig) -> Self:
+        wardrobes = [Wardrobe(config.scene(start)) for start in config.starts]
+        if not (numbers := list(filter(is_for_validation, range(len(wardrobes[0]))))):
+            raise InputError(
+                f"{config.garment_dir} has one garment, and validation needs another. Add one, "
+                "if need be a copy under another name."
+            )
+        if config.data is None:
+            return cls(wardrobes, None, config.offline_episodes or 0)
+        held_out = [wardrobes[0].garment(number)[0].name for number in numbers]
+        stored = choose_episodes(config.data, config.primitives, config.offline_episodes, held_out)
+        _warn_of_another_scene(config.data.expanduser(), wardrobes[0].config)
+        return cls(wardrobes, stored, len(stored.keys))
+
+    def fingerprints(self) -> dict[str, str]:
+        """Of the user's meshes and episodes, wherever they are."""
+        data = {"the data": self.offline.fingerprint} if self.offline else {}
+        return self.wardrobes[0].fingerprints() | data
 
 
 class Rollouts:
@@ -48,18 +78,15 @@ class Rollouts:
         self,
         config: ValueMapsConfig,
         folder: Path,
-        offline: StoredEpisodes | None,
+        sources: Sources,
         on_batch: Callable[[list[Row]], None],
         cluster: Cluster | None = None,
     ) -> None:
         self._config, self._folder, self._on_batch = config, folder, on_batch
-        self._offline = offline
-        most = max(config.offline_episodes, config.round_episodes, config.validation_episodes)
+        self._offline, self._offline_episodes = sources.offline, sources.offline_episodes
+        most = max(self._offline_episodes, config.round_episodes, config.validation_episodes)
         batch = min(default_batch(config.edge_length), self._shares(most)[0])
-        self._collectors = [
-            Collector(Wardrobe(config.scene(start)), batch, cluster=cluster)
-            for start in config.starts
-        ]
+        self._collectors = [Collector(each, batch, cluster=cluster) for each in sources.wardrobes]
 
     def stores(self, purpose: str, phase: int) -> list[EpisodeStore]:
         folder = self._folder / purpose
@@ -73,7 +100,7 @@ class Rollouts:
             self._copy(self._offline, *self.stores("episodes", phase))
             return
         player = blind_to_the_cell(policy, config.temperature) if phase else self._heuristic()
-        count = config.round_episodes if phase else config.offline_episodes
+        count = config.round_episodes if phase else self._offline_episodes
         self._fill("episodes", phase, player, count, 1 + phase, config.branches)
 
     def validate(self, phase: int, policy: ValueMapPolicy) -> None:
@@ -110,6 +137,24 @@ class Rollouts:
         for row in rows:
             row["validation"] = is_for_validation(row["garment_number"])
         self._on_batch(rows)
+
+
+def _warn_of_another_scene(data: Path, scene: SceneConfig) -> None:
+    """It may be meant, to start from other garments' episodes."""
+    made: dict[str, Any] = {}
+    with suppress(OSError, ValueError, KeyError):  # A bare store does not say.
+        made = json.loads((data / "config.json").read_bytes())["config"]
+    if flags := [
+        f"--{name.replace('_', '-')} {made[name]}"
+        for name in _OF_THE_USER
+        if made.get(name) is not None and getattr(scene, name) is None
+    ]:
+        logging.getLogger(__name__).warning(
+            "%s was made with %s. Give that here too, or the rounds and the validation are played "
+            "without it.",
+            data,
+            " ".join(flags),
+        )
 
 
 def _episodes(plan: EpisodePlan, validation: bool, rng: np.random.Generator) -> Iterator[int]:

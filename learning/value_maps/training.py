@@ -8,7 +8,6 @@ import torch
 from assets.errors import InputError
 from learning.command_line import command_line
 from learning.stopwatch import Stopwatch
-from learning.stored_episodes import StoredEpisodes
 from learning.torch_device import low_precision, start_torch
 from learning.trainer import Trainer, cosine_rate
 from learning.value_maps.config import ValueMapsConfig
@@ -16,7 +15,7 @@ from learning.value_maps.losses import pair_losses
 from learning.value_maps.network import ValueMaps
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.report import report_blocks
-from learning.value_maps.rollouts import Rollouts, stored_offline_episodes
+from learning.value_maps.rollouts import Rollouts, Sources
 from learning.value_maps.samples import Samples
 from sim.cluster import Cluster, open_cluster
 from sim.device import start_device, thread_count
@@ -26,7 +25,7 @@ from sim.table.report import read_outcomes
 from sim.task.primitives import POINTS
 from sim.task.store import EpisodeStore
 
-_MAY_DIFFER = ("device", "threads", "start_cache", "rounds", "data", "ray")
+_MAY_DIFFER = ("device", "threads", "start_cache", "rounds", "data", "garment_dir", "hanger", "ray")
 _ONLINE_RATE_SHARE = 0.4
 _WEIGHT_DECAY = 0.05
 
@@ -34,13 +33,13 @@ _WEIGHT_DECAY = 0.05
 def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
     """Do what `config.out` lacks, and return the summary."""
     device = start_torch(config.device, config.threads)
-    offline = stored_offline_episodes(config)
-    identity = {"the data": offline.fingerprint} if offline else {}
+    sources = Sources.open(config)
+    identity = sources.fingerprints()
     with (
         open_cluster(config.ray, start_device(), thread_count()) as cluster,
         RunFolder.open(config.out, config, may_differ=_MAY_DIFFER, identity=identity) as run,
     ):
-        training = _Training(config, run, device, offline, cluster)
+        training = _Training(config, run, device, sources, cluster)
         for phase in range(config.rounds + 1):
             training.run_phase(phase)
         phases = training.trainer.notes["phases"]
@@ -58,7 +57,7 @@ def train_value_maps(config: ValueMapsConfig) -> dict[str, Any]:
         blocks = report_blocks(summary, training.trainer.curves, policy, stores)
         report = run.write_report("Value maps", blocks, subtitle="Trained in simulation")
     rates = ", ".join(f"{key} {summary[key]:.3f}" for key in ("s1", "success", "hung", "faults"))
-    print(f"On the validation garments: {rates}\nReport: {report}")
+    print(f"In {summary['episodes']} validation episodes: {rates}\nReport: {report}")
     return summary
 
 
@@ -68,17 +67,18 @@ class _Training:
         config: ValueMapsConfig,
         run: RunFolder,
         device: torch.device,
-        offline: StoredEpisodes | None,
+        sources: Sources,
         cluster: Cluster | None,
     ) -> None:
         self._config, self._run, self._device = config, run, device
+        self._offline_episodes = sources.offline_episodes
         torch.manual_seed(config.seed)
         self._networks = ValueMaps(config.primitives, config.neckline).to(device)
         self._policy = ValueMapPolicy(self._networks)
         self._samples = [Samples(stage, config.primitives) for stage in range(2)]
         self._watch = Stopwatch(run.path / "seconds.json")
         self.rollouts = Rollouts(
-            config, run.path, offline, lambda _rows: self._watch.lap("playing"), cluster
+            config, run.path, sources, lambda _rows: self._watch.lap("playing"), cluster
         )
         self.trainer = Trainer(self._networks, run.path, config.seed, _WEIGHT_DECAY)
         self.trainer.notes.setdefault("phases", [])
@@ -87,6 +87,10 @@ class _Training:
                 f"{run.path} has trained for more than {config.rounds} rounds already. "
                 "Ask for at least as many, or choose another --out."
             )
+        if len(self.trainer.notes["phases"]) <= config.rounds:
+            # With more rounds, a finished run is unfinished again, and its weights may change.
+            for name in ("summary.json", "report.html"):
+                (run.path / name).unlink(missing_ok=True)
 
     def run_phase(self, phase: int) -> None:
         """Play, learn and validate, as far as an earlier run has not."""
@@ -129,9 +133,9 @@ class _Training:
         config, notes = self._config, self.trainer.notes
         self._watch.lap("playing")
         validation = self.rollouts.stores("validation", phase)
-        episodes = config.offline_episodes + phase * config.round_episodes
+        episodes = self._offline_episodes + phase * config.round_episodes
         everything = episodes + (phase + 1) * config.validation_episodes
-        everything -= config.offline_episodes if config.data else 0
+        everything -= self._offline_episodes if config.data else 0
         record: dict[str, Any] = {
             "phase": phase,
             "training_episodes": episodes,

@@ -8,7 +8,7 @@ from assets.errors import InputError
 from learning.value_maps.augmentation import spoil
 from learning.value_maps.config import LossWeights
 from learning.value_maps.losses import pair_losses
-from learning.value_maps.network import ValueMaps
+from learning.value_maps.network import Architecture, ValueMaps
 from learning.value_maps.policy import ValueMapPolicy
 from learning.value_maps.samples import Batch
 from learning.value_maps.view import SIZE, View, pixel_places
@@ -75,11 +75,11 @@ def test_the_losses_are_the_papers_equations_when_the_additions_are_off(policy):
 
 def test_the_maps_learn_where_success_lies_and_the_second_follows_the_first():
     torch.manual_seed(0)
-    pair = ValueMaps("improved").pairs[0]
+    pair = ValueMaps("improved", architecture=Architecture(widths=(8, 16, 32))).pairs[0]
     optimizer = torch.optim.AdamW(pair.parameters(), 5e-3)
     crops, step = torch.zeros(8, 4, SIZE, SIZE), torch.tensor([-0.25, 0.3])
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 300)
-    for _ in range(300):
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 200)
+    for _ in range(200):
         first = pair.places(0)[torch.randint(len(pair.places(0)), (8,))] * torch.tensor([0.6, 1])
         batch = Batch(crops, torch.stack([first, first + step], 1), torch.ones(8), torch.ones(8))
         optimizer.zero_grad()

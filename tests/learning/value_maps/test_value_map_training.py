@@ -1,15 +1,20 @@
 import shutil
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
+import trimesh
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from assets.errors import InputError
+from assets.procedural.garments import make_garment
 from learning import trainer
+from learning.loading import load_policy
 from learning.value_maps import training
 from learning.value_maps.config import LossWeights, ValueMapsConfig
 from learning.value_maps.policy import CHECKPOINT_NAME
+from learning.value_maps.rollouts import Rollouts, Sources
 from learning.value_maps.training import train_value_maps
 from sim.task.store import EpisodeStore
 
@@ -95,15 +100,43 @@ def test_lost_episodes_are_made_again_or_missed_and_fewer_rounds_refused(finishe
     assert len(EpisodeStore(config.out / "episodes/0-wide").finished_episodes()) == 4
 
 
-def test_a_run_takes_its_offline_episodes_from_a_store(finished, tmp_path):
+def test_a_run_takes_its_offline_episodes_from_a_store(finished, tmp_path, caplog):
     source = EpisodeStore(tmp_path / "data")
     for purpose, first in (("validation", 0), ("episodes", 100)):
         rows = EpisodeStore(finished[0].out / purpose / "0-paper").rows()
         source.append([row | {"episode": first + at} for at, row in enumerate(rows)])
+    (source.folder / "config.json").write_text('{"config": {"density": 0.18, "hanger": null}}')
     changes = {"offline_episodes": 3, "offline_steps": 1, "rounds": 0, "start": "paper"}
     config = replace(finished[0], out=tmp_path / "run", data=source.folder, **changes)
     train_value_maps(config)
     assert frames(config.out, "episodes").episode.tolist() == [100, 101, 102]
+    assert "was made with --density 0.18. Give that here too" in caplog.text
+    assert Sources.open(replace(config, offline_episodes=None)).offline_episodes == 4
+
+
+def test_a_run_with_more_rounds_is_unfinished_until_it_has_played_them(
+    finished, tmp_path, monkeypatch
+):
+    config = replace(finished[0], out=shutil.copytree(finished[0].out, tmp_path / "run"), rounds=2)
+    monkeypatch.setattr(Rollouts, "train", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        train_value_maps(config)
+    assert "had not finished" in load_policy(str(config.out)).description
+
+
+def test_a_users_garments_and_fabric_reach_every_start_and_identify_the_run(tmp_path):
+    garment = make_garment(0, edge_length=0.04)
+    mesh = trimesh.Trimesh(garment.vertices, garment.faces, process=False)
+    config = ValueMapsConfig(garment_dir=tmp_path, density=0.18, edge_length=0.04)
+    mesh.export(tmp_path / "a.obj")
+    with pytest.raises(InputError, match="has one garment"):
+        Sources.open(replace(config, start="paper"))
+    mesh.export(tmp_path / "b.obj")
+    sources = Sources.open(config)
+    assert [(len(each), each.draw(0).fabric.density) for each in sources.wardrobes] == [
+        (2, 0.18)
+    ] * 2
+    assert list(sources.fingerprints()) == ["garment a.obj", "garment b.obj"]
 
 
 def test_other_settings_cannot_resume_a_run(finished):
