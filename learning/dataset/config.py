@@ -92,6 +92,9 @@ class ImportConfig(NewStoreConfig):
     units: Literal["degrees", "unchanged"] | None = None
     """With degrees, joints become radians, and so does an SO-101's gripper of 0 to 100. LeRobot
     does not store its units, so an SO-101's dataset needs this."""
+    zero_offsets: tuple[float, float, float, float, float] | None = None
+    """Those of the SO-101's cell file [deg], which LeRobot's angles lack. They are added to its
+    five joints before the gripper. Needs --units degrees."""
     channels: tuple[str, ...] = ()
     """Parts of observation.state that are channels of their own, such as current=6:12. Default:
     by the entries' names, so that elbow_flex.current goes to current."""
@@ -102,3 +105,7 @@ class ImportConfig(NewStoreConfig):
 
     def __post_init__(self) -> None:
         require_at_least(self, shrink=1)
+        if self.zero_offsets and self.units != "degrees":
+            raise InputError("--zero-offsets needs --units degrees.")
+        if not all(abs(offset) <= 360 for offset in self.zero_offsets or ()):
+            raise InputError(f"zero_offsets must be within 360 degrees, got {self.zero_offsets}.")

@@ -9,6 +9,7 @@ from assets.errors import InputError
 from learning.dataset.config import DeleteConfig, FilterConfig, MergeConfig
 from learning.dataset.selection import meeting, numbered
 from learning.dataset.writing import fingerprint, write_dataset
+from sim.control.scenes import PRIMITIVES_ENV
 from sim.task.columns import KEY, differences
 from sim.task.playing import Row
 from sim.task.store import EpisodeStore
@@ -73,14 +74,20 @@ def _kept_columns(stores: Sequence[EpisodeStore], drop: Sequence[str]) -> list[l
     return [[name for name in store.layout() if name not in drop] for store in stores]
 
 
+def _task_setting(store: EpisodeStore, name: str) -> Any:
+    if name in store.layout():
+        return next(store.rows([name]))[name]
+    return PRIMITIVES_ENV if name == "env" and "actions" in store.layout() else None
+
+
 def _require_alike(stores: Sequence[EpisodeStore], exempt: Collection[str]) -> None:
     if len({store.folder.resolve() for store in stores}) < len(stores):
         raise InputError("A dataset is given twice, which would double its episodes.")
     first, *others = stores
     for store in others:
-        for name in first.layout().keys() & store.layout().keys() & set(_OF_THE_TASK):
-            old, new = (next(each.rows([name]))[name] for each in (first, store))
-            if old != new:
+        for name in _OF_THE_TASK:
+            old, new = (_task_setting(each, name) for each in (first, store))
+            if None not in (old, new) and old != new:
                 raise InputError(
                     f"{name} is {old} in {first.location} and {new} in {store.location}. "
                     "Merge datasets of one task."

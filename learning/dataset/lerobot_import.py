@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from assets import so101
 from assets.errors import InputError
 from learning.dataset.config import ImportConfig
 from learning.dataset.lerobot_files import LABELS_FOLDER, OUR_INFO, SUCCESS, LeRobotFiles
@@ -107,7 +108,8 @@ class _Recording:
             steps[name] = Frames(np.ascontiguousarray(state[:, list(part)]), names)
         if self._config.units == "degrees":
             for name in ("state", "action"):
-                steps[name] = Frames(to_radians(steps[name].values, self._joints), self._joints)
+                radians = to_radians(steps[name].values, self._joints, self._config.zero_offsets)
+                steps[name] = Frames(radians, self._joints)
         elif self._config.env and is_so101(self._joints) and abs(steps["state"].values).max() > 7:
             raise InputError(
                 f"{self._config.env} is in radians, and these joints are not. See --units."
@@ -136,4 +138,8 @@ class _Recording:
         if self._config.units == "degrees" and not self._joints:
             raise InputError(
                 "The joints have no names to tell a gripper by. Use --units unchanged."
+            )
+        if self._config.zero_offsets and sorted(self._joints) != sorted(so101.JOINT_NAMES):
+            raise InputError(
+                f"--zero-offsets is for one SO-101, and the joints are {', '.join(self._joints)}."
             )

@@ -56,9 +56,16 @@ def is_so101(joints: Sequence[str]) -> bool:
     return all(any(joint.endswith(name) for joint in joints) for name in so101.JOINT_NAMES)
 
 
-def to_radians(values: np.ndarray, joints: Sequence[str]) -> np.ndarray:
-    """Of degrees (steps, joints). A gripper is not in degrees, and only an SO-101's is known."""
+def to_radians(
+    values: np.ndarray, joints: Sequence[str], zero_offsets: Sequence[float] | None = None
+) -> np.ndarray:
+    """Of degrees (steps, joints). A gripper is not in degrees, and only an SO-101's is known.
+
+    `zero_offsets` [deg] are added to an SO-101's other joints.
+    """
     converted = np.deg2rad(values)
+    for joint, offset in zip(so101.JOINT_NAMES, zero_offsets or (), strict=False):
+        converted[:, joints.index(joint)] += np.deg2rad(offset)
     for place, joint in enumerate(joints):
         if "gripper" in joint:
             span = so101.LOWER_LIMITS[-1], so101.UPPER_LIMITS[-1]

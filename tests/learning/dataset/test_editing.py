@@ -53,6 +53,12 @@ def test_unlike_datasets_are_refused_before_anything_is_written(tmp_path, change
         assert main(replace(config, drop=("note",)))["episodes"] == 4
 
 
+def test_primitives_and_recordings_are_not_merged(tmp_path):
+    datasets = save(tmp_path / "a", recordings(2)), save(tmp_path / "b", primitives(2))
+    with pytest.raises(InputError, match=r"env is Dot-v0 .* and HangerInsert-v0"):
+        main(MergeConfig(datasets=datasets, out=tmp_path / "both"))
+
+
 @KINDS
 def test_filter_and_delete_copy_the_right_episodes_and_leave_the_source(tmp_path, make):
     source = save(tmp_path / "a", make(6))

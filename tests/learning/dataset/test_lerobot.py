@@ -118,6 +118,16 @@ def test_lerobots_own_recording_can_be_characterised_and_trained_on(tmp_path, re
     assert (training.env, training.rate, training.shapes["current"]) == ("PegInsert-v0", 30, [6])
 
 
+def test_zero_offsets_shift_the_joints_and_not_the_gripper(tmp_path, recorded):
+    config = ImportConfig(dataset=recorded, out=tmp_path / "a", units="degrees")
+    main(replace(config, zero_offsets=(-90, 0, 0, 45, -90)))
+    radians = [0, -np.pi / 4, 0, np.pi / 4, np.pi / 2, so101.LOWER_LIMITS[-1]]
+    for name in ("state", "action"):
+        np.testing.assert_allclose(load(config.out)[0][name].values[0], radians, atol=1e-6)
+    with pytest.raises(InputError, match="needs --units degrees"):
+        replace(config, units="unchanged", zero_offsets=(0, 0, 0, 0, 90))
+
+
 @pytest.mark.parametrize(
     "missing", ["videos/*wrist", "data/*", "meta/episodes/*", "meta/info.json"]
 )
