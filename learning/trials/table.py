@@ -5,7 +5,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import astuple, dataclass, fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from assets.errors import InputError
@@ -28,6 +28,8 @@ _YES = "1 true yes y success succeeded pass passed ok wahr vrai verdadero vero w
 _NO = "0 false no n failure fail failed falsch faux falso onwaar"
 _OUTCOMES = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _NOTHING = ("-", "n/a", "na", "#n/a", "nan", "null", "none", "0", "no", "false")
+_MISSING = re.compile(r"|#?n/a|nan|#[a-z/0]+[!?]", re.IGNORECASE)
+"""What stands for no value, and would otherwise be one more sitting or policy."""
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
 
@@ -50,7 +52,7 @@ def write_trials(path: Path, results: Sequence[Result]) -> None:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(field.name for field in fields(Result))
-    writer.writerows(map(_to_cell, astuple(result)) for result in results)
+    writer.writerows(map(_to_cell, vars(result).values()) for result in results)
     with write_atomically(path) as file:
         file.write(text.getvalue().encode("utf-8-sig"))  # Without the mark, Excel garbles accents.
 
@@ -133,8 +135,10 @@ def _columns(row: Sequence[str]) -> dict[str, int]:
 
 def _parse(cells: Mapping[str, str]) -> Result:
     for key in ("policy", "success", "sitting", "block", "pair"):
-        if cells.get(key) == "":
-            raise InputError(f"{key} is empty. Fill it in, or remove the row if it is no trial.")
+        if key in cells and _MISSING.fullmatch(cells[key]):
+            raise InputError(
+                f"{key} is {cells[key] or 'empty'}. Fill it in, or remove a row that is no trial."
+            )
     success = _OUTCOMES.get(_whole(name_key(cells["success"])))
     if success is None:
         raise InputError(f"success is {cells['success']!r}. Write yes or no, or 1 or 0.")

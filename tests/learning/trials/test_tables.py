@@ -54,6 +54,8 @@ def test_a_table_reads_the_same_as_spreadsheets_save_it(tmp_path, text):
     [
         (CLEAN.encode("cp1252"), "CSV UTF-8"),
         (CLEAN + "3,B,,\n", "line 6: success is empty"),
+        (CLEAN + "3,#REF!,1,\n", "line 6: policy is #REF!"),
+        (CLEAN.replace("block", "day") + "NaN,B,1,\n", "line 6: sitting is NaN"),
         (CLEAN + "3,B,0.5,\n", "line 6: success is '0.5'"),
         (CLEAN + "Total,,2,\n", "line 6: policy is empty"),
         (CLEAN + "3,B,0,grasp,late\n", "line 6 has more cells"),
