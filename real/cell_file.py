@@ -1,6 +1,7 @@
 """The TOML file in which a lab describes its cell. docs/hardware.md lists its keys."""
 
 import difflib
+import hashlib
 import pkgutil
 import re
 import tomllib
@@ -16,6 +17,7 @@ from real.device import DeviceSection
 from real.perception.settings import PerceptionSection
 from real.safety import SafetySection
 from real.settings import CellPath, Section
+from sim.task.atomic import write_atomically
 
 EXAMPLES = Path(__file__).parent / "cells"
 KINDS = {
@@ -80,6 +82,16 @@ class CellFile:
     @property
     def is_example(self) -> bool:
         return self.path.resolve().parent == EXAMPLES.resolve()
+
+    def copy_to(self, run: Path) -> None:
+        """Keep it and its calibration in a run folder, beside those of earlier sittings."""
+        paths = [path for path in (self.path, self.calibration_path) if path.exists()]
+        contents = {path.name: path.read_bytes() for path in paths}
+        folder = run / "cells" / hashlib.sha256(b"".join(contents.values())).hexdigest()[:8]
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in contents.items():
+            with write_atomically(folder / name) as file:
+                file.write(content)
 
     def source(self, observation: str) -> tuple[str, str]:
         """The device and the channel that an observation comes from."""

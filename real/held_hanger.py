@@ -93,5 +93,5 @@ def held_hanger(cell: CellFile) -> HeldHanger | None:
 
 
 def _is_near(pose: np.ndarray, other: np.ndarray) -> bool:
-    alike = np.vecdot(pose[:3, :3], other[:3, :3], axis=0).min() > _ACROSS_THE_STEM
+    alike = np.diag(pose[:3, :3].T @ other[:3, :3]).min() > _ACROSS_THE_STEM
     return bool(alike and np.linalg.norm((pose - other)[:3, 3]) < _AT_THE_STEM)

@@ -27,7 +27,7 @@ _CHECKED_EVERY = 0.01
 _NOISE = 2e-4
 """How far [m] past a limit the chords between a plan's waypoints may cut."""
 _ROUGH = 0.01
-"""How far [m] a hanger whose pose is rough may seem to press into something."""
+"""How far [m] a hanger whose pose is rough may seem to press into the table."""
 
 
 class SafetySection(Section):
@@ -124,7 +124,7 @@ class Guard:
         outlines = {name: self.arms[name].outline(path) for name, path in paths.items()}
         _require_kept(self._margins(outlines), "The limits are under [safety].")
         if load is not None:
-            margins = _load_margins(load, paths[load.holder], outlines)
+            margins = _load_margins(load, paths[load.holder], outlines, self.limits.arm_clearance)
             _require_kept(margins, "The cell file has its mesh, and how it is held.")
 
     def _margins(self, outlines: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -147,16 +147,18 @@ class Guard:
 
 
 def _load_margins(
-    load: Load, joints: np.ndarray, outlines: Mapping[str, np.ndarray]
+    load: Load, joints: np.ndarray, outlines: Mapping[str, np.ndarray], clearance: float
 ) -> dict[str, np.ndarray]:
-    """It may come up to the table and the arms, as its tasks have it work beside both."""
+    """It may come up to the table and to other fingers, as its tasks have it work beside both."""
     hanger = placed(load.capsules, load.poses(joints))
-    gaps = {"the table": (np.minimum(hanger[..., 2], hanger[..., 5]) - hanger[..., 6]).min(axis=1)}
+    lowest = (np.minimum(hanger[..., 2], hanger[..., 5]) - hanger[..., 6]).min(axis=1)
+    margins = {"the hanger would hit the table": lowest + _ROUGH * load.rough}
     for name, capsules in outlines.items():
-        left_out = 2 if name == load.holder else int(load.rough)  # The gripper, or the fingers.
-        gaps[name] = gap(hanger, capsules[:, : capsules.shape[1] - left_out])
-    give = _ROUGH * load.rough
-    return {f"the hanger would hit {name}": each + give for name, each in gaps.items()}
+        links = capsules[:, :-2] if name == load.holder else capsules[:, :-1]
+        margins[f"the hanger would come too near {name}"] = gap(hanger, links) - clearance
+        if name != load.holder and not load.rough:
+            margins[f"the hanger would hit the fingers of {name}"] = gap(hanger, capsules[:, -1:])
+    return margins
 
 
 def _require_kept(margins: Mapping[str, np.ndarray], advice: str) -> None:

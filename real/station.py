@@ -193,7 +193,7 @@ class Station:
             name: np.vstack([starts[name], paths.get(name, np.tile(starts[name], (count, 1)))])
             for name in self.guard.arms
         }
-        load = self.hanger and self.hanger.load(starts)
+        load = None if self.hanger is None else self.hanger.load(starts)
         if any(name in arms for name in paths):
             self.guard.require_safe(arms, period, load)
         return arms

@@ -38,6 +38,7 @@ def run_deployment(config: "DeployConfig") -> dict[str, Any]:
         out = config.out or Path("runs/dry-run" if config.dry_run else "runs/deploy")
         pictures = StartPictures(out.expanduser(), config.overlay)
         run = stack.enter_context(_open_run(config, out, cell, players.identities))
+        cell.copy_to(run.path)
         settings: dict[str, Any] = {"device": config.device, "threads": config.threads}
         station, operator = stack.enter_context(
             open_cell(cell, config.emulate, shapes=players.shapes, **settings)

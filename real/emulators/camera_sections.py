@@ -48,8 +48,9 @@ class FedRealSense(FedSection, RealSenseSection):
     def through_library(self, feed: Feed) -> Stream:
         try:
             import_realsense()
-        except InputError as error:
-            logging.getLogger(__name__).warning("Pictures bypass librealsense: %s", error)
+        except InputError:
+            note = "The emulated RealSense goes on without librealsense, which it does not need."
+            logging.getLogger(__name__).warning(note)
             return super().through_library(feed)
         return SoftwareRealSense(feed, self, self.lens)
 

@@ -64,6 +64,7 @@ def record(config: "TeleopConfig") -> None:
         dropped: list[int] = []
         try:
             if not finished >= set(range(config.episodes)):
+                cell.copy_to(run.path)
                 build = _simulated if config.simulate else _real
                 with build(config, cell, shapes, run.path) as stage:
                     demonstrate(stage, store, dropped, config.time_limit)

@@ -129,6 +129,17 @@ def test_under_emulation_no_address_of_the_file_is_left(tmp_path):
         assert emulation.cell.devices["hanger_arm"].address.startswith("127.")
 
 
+def test_a_run_keeps_each_version_of_its_cell(tmp_path):
+    cell = load(tmp_path, TABLE)
+    for _ in range(2):
+        cell.copy_to(tmp_path / "run")
+    update_calibration(cell.calibration_path, "head", {"size": [4, 3]})
+    cell.copy_to(tmp_path / "run")
+    copies = [load_cell(path) for path in tmp_path.glob("run/cells/*/cell.toml")]
+    assert [each.devices for each in copies] == [cell.devices] * 2
+    assert sorted(len(read_calibration(each.calibration_path)) for each in copies) == [0, 1]
+
+
 def test_calibrating_one_thing_keeps_the_rest(tmp_path):
     path = tmp_path / "cell.calibration.json"
     assert read_calibration(path) == {}

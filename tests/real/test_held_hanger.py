@@ -29,7 +29,7 @@ def test_in_the_air_the_hanger_is_kept_off_the_other_arm_however_it_is_held():
         check(Station(cell, WallClock(), {}), starts, hanger_arm=nearer)
 
     cell = load_cell("air")
-    with pytest.raises(Fault, match="the hanger would hit shirt_arm"):
+    with pytest.raises(Fault, match="the hanger would come too near shirt_arm"):
         reach_up(cell)
     arm = cell.devices["hanger_arm"].model_copy(update={"hanger_position": (0.0, 0.0, 0.3)})
     reach_up(replace(cell, devices={**cell.devices, "hanger_arm": arm}))
