@@ -26,14 +26,7 @@ _CHOICES = {
     "primitives": PrimitivesName,
     "arms": Arms,
 }
-_LIMITS = {
-    "garments": (1, 1e6, ""),
-    "retries": (0, 10, ""),
-    "density": (0.02, 2.5, " kg/m^2 (200 g/m^2 is 0.2)"),
-    "stretch_stiffness": (10.0, 2e4, " N/m (Young's modulus times thickness)"),
-    "bending_stiffness": (1e-7, 2e-3, " N m (0.1 gf cm^2/cm is about 1e-5)"),
-    "time_step_scale": (0.01, 1.0, ""),
-}
+_LIMITS = {"garments": (1, 1e6), "retries": (0, 10), "time_step_scale": (0.01, 1.0)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,10 +69,10 @@ class SceneConfig:
     """A folder that keeps settled start states, so that a seed is settled only once."""
 
     def __post_init__(self) -> None:
-        for name, (low, high, hint) in _LIMITS.items():
-            value = getattr(self, name)
-            if value is not None and not low <= value <= high:
-                raise InputError(f"{name} must be from {low:g} to {high:g}{hint}; got {value}.")
+        for name, (low, high) in _LIMITS.items():
+            if not low <= (value := getattr(self, name)) <= high:
+                raise InputError(f"{name} must be from {low:g} to {high:g}; got {value}.")
+        self.fabric(Fabric())  # Refuses a value that no fabric has.
         for name in ("garment_dir", "hanger", "start_cache"):
             if (path := getattr(self, name)) is not None:
                 object.__setattr__(self, name, Path(path).expanduser())

@@ -72,7 +72,9 @@ def scene_class(env_id: str) -> type[ControlScene]:
         if module:
             importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(f"No module {error.name!r}. Run the command in its folder.") from error
+        raise InputError(
+            f"No module {error.name!r} in this folder or among the installed packages."
+        ) from error
     if env_id == PRIMITIVES_ENV:
         raise InputError(f"{env_id} is not a control task, and is named without a module.")
     require_choice("env", env_id, [PRIMITIVES_ENV, *SCENES])

@@ -13,6 +13,7 @@ from sim.task.control import ControlPolicy, ControlTask, JointWorkcell
 from sim.task.peg_task import WRIST_SIZE, peg_task
 
 _BATCH = 32
+_WIDEST = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +32,11 @@ class PegScene(ControlScene):
     def __post_init__(self) -> None:
         require_choice("clearance", self.clearance, ("tight", "loose"))
         size = self.wrist_size if isinstance(self.wrist_size, tuple | list) else ()
-        if len(size) != 2 or not all(isinstance(side, int) and side > 0 for side in size):
+        if len(size) != 2 or not all(
+            isinstance(side, int) and 0 < side <= _WIDEST for side in size
+        ):
             raise InputError(
-                f"wrist_size must be a width and a height in pixels, got {self.wrist_size!r}."
+                f"wrist_size is a width and a height of 1 to {_WIDEST} px, got {self.wrist_size!r}."
             )
         if self.mjcf is not None:
             object.__setattr__(self, "mjcf", Path(self.mjcf).expanduser())

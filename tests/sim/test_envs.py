@@ -17,8 +17,14 @@ ON_THE_HANGER = points_to_action([[(-0.06, 0.39), (-0.05, 0.41)]])[0]
 FAR_OFF = points_to_action([[(0.06, 0.54), (-0.15, 0.35)]])[0]
 
 
-def test_importing_registers_the_env_and_loads_no_kernels():
-    code = "import sys, sim, gymnasium; gymnasium.spec('HangerInsert-v0'); print(*sys.modules)"
+def test_registering_the_envs_and_making_their_experts_loads_no_kernels():
+    code = """
+import sys, sim, gymnasium
+from sim.control.scenes import scene_class
+gymnasium.spec("HangerInsert-v0")
+experts = [scene_class(env)().make_expert(demonstrating=True) for env in sim.SCENES]
+print(*sys.modules)
+"""
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "quadrants"} & set(modules)
 

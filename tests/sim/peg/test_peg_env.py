@@ -82,6 +82,7 @@ def test_an_idle_arm_runs_out_of_time_after_45_seconds():
         ({"clearance": "snug"}, "tight, loose"),
         ({"wrist_size": 64}, "width and a height"),
         ({"wrist_size": (64, 0)}, "width and a height"),
+        ({"wrist_size": (2049, 48)}, "1 to 2048 px"),
         ({"mjcf": "absent.xml"}, "No file"),
         ({"mjcf": __file__}, "to end in .xml"),
         ({"own_jaws": True}, "needs your own arm"),
