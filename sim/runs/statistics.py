@@ -161,7 +161,7 @@ def resampled_interval(
     """
     drawn = np.random.default_rng(seed).integers(len(groups), size=(resamples, len(groups)))
     figures = [figure(np.concatenate([groups[at] for at in each])) for each in drawn]
-    return np.quantile(figures, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0).T
+    return np.quantile(np.array(figures), [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2], axis=0).T
 
 
 def _count_pairs(first: ArrayLike, second: ArrayLike) -> list[int]:
