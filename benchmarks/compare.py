@@ -79,6 +79,11 @@ def _read(text: str, outcome: str) -> tuple[Rate, Episodes]:
     episodes = EpisodeStore.find(folder).scalars()
     if outcome not in episodes:
         raise InputError(f"The episodes in {folder} have no {outcome}. Give another --outcome.")
+    if len(set(episodes.get("policy", ()))) > 1:
+        raise InputError(
+            f"{folder} has trials of several policies, which its report compares. Give the counts "
+            "of one, as in 19/30."
+        )
     if "seed" not in episodes:
         return Rate.of(episodes[outcome]), {}
     return Rate.of(episodes[outcome]), episodes

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from typing import Any
 
-_OF_THE_MACHINE = ("out", "start_cache", "data", "ray")
+_OF_THE_MACHINE = ("out", "start_cache", "data", "garment_dir", "hanger", "ray")
 
 
 def command_line(command: str, config: Any) -> str:

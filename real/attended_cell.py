@@ -36,14 +36,6 @@ class AttendedCell:
     def picture(self, envs: np.ndarray) -> np.ndarray:
         return self.station.read(self.overview.name)["colour"][None][envs]
 
-    def camera_of(self, observation: str) -> CameraDevice:
-        cell = self.station.cell
-        if not isinstance(
-            device := self.station.devices[cell.source(observation)[0]], CameraDevice
-        ):
-            raise InputError(f"{cell.path}: observations.{observation} must name a camera.")
-        return device
-
     def lay_out(self, seed: int, options: Options, hanger_lies: bool = False) -> None:
         """Have a start laid out round the arms as they stand. Nothing moves."""
         self.operator.prepare(seed, options, hanger_lies)

@@ -32,7 +32,8 @@ class HeldHanger:
         self._grippers = dict(zip(cell.state[::2], cell.state[1::2], strict=True))
         usual = np.linalg.inv(GRASPS) if self._on_table else [air_station.X_TOOL_HANGER]
         self._arms, self._X_tool_hanger = {}, {}
-        for name, grasp in zip(self._grippers, usual, strict=True):
+        self._usual = dict(zip(self._grippers, usual, strict=True))
+        for name, grasp in self._usual.items():
             section = cell.devices[name]
             assert isinstance(section, Ur5eSection)
             self._arms[name], self._X_tool_hanger[name] = section.arm(), section.grasp(grasp)
@@ -67,13 +68,17 @@ class HeldHanger:
             for arm, gripper in self._grippers.items()
             if positions[gripper][0] < SHUT * self._openings[gripper]
         }
+        # A hand that has shut on cloth may well pass the stem later.
+        takers = shut - self._shut
         if self._holder is not None and self._holder not in shut:
             self._X_world_released = self._pose(self._holder, positions[self._holder])
-            self._holder = None
+            self._holder, takers = None, shut
         for arm in sorted(shut) if self._holder is None else ():
-            # A hand that has shut on cloth may well pass the stem.
-            places = [HOME] if arm in self._shut else [HOME, self._X_world_released]
-            if any(_is_near(self._pose(arm, positions[arm]), place) for place in places):
+            X_world_tool = self._arms[arm].forward(positions[arm])
+            # The arm parks in the same place, however the cell file says that it holds the hanger.
+            at_home = _is_near(X_world_tool @ self._usual[arm], HOME)
+            at_stem = _is_near(X_world_tool @ self._X_tool_hanger[arm], self._X_world_released)
+            if at_home or (at_stem and arm in takers):
                 self._holder = arm
         self._shut = shut
 

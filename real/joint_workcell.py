@@ -120,7 +120,7 @@ class RealJointWorkcell(AttendedCell):
     @cached_property
     def _segmenter(self) -> Remote:
         """In a process of its own, where its models cannot hold up the servo loop."""
-        settings = self.station.cell.perception, self.camera_of("masks").camera()
+        settings = self.station.cell.perception, self.station.camera_of("masks").camera()
         remote = Remote("real.perception.table:TablePerception", *settings)
         self.station.on_leaving(remote.close)
         return remote

@@ -16,6 +16,7 @@ from real.calibration import Calibration
 from real.cell_file import CellFile
 from real.clock import Clock
 from real.device import SERVO_PERIOD, Actuator, Channels, Device, Fault
+from real.drivers.camera import CameraDevice
 from real.held_hanger import held_hanger
 from real.safety import APPROACH_PERIOD, Guard, Paths
 from real.setpoints import Setpoints
@@ -126,6 +127,11 @@ class Station:
 
     def position(self, name: str) -> np.ndarray:
         return np.array(self.read(name)["position"], float)
+
+    def camera_of(self, observation: str) -> CameraDevice:
+        if not isinstance(device := self.devices[self.cell.source(observation)[0]], CameraDevice):
+            raise InputError(f"{self.cell.path}: observations.{observation} must name a camera.")
+        return device
 
     def lateness(self) -> float:
         """How long ago [s] the next step was due, or 0 if none is."""

@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from assets.errors import InputError
 from assets.hanger import Hanger
 from real.attended_cell import AttendedCell
-from real.drivers.camera import CameraDevice
 from real.operator import Operator
 from real.perception.table import TablePerception
 from real.released_hanger import find_released
@@ -33,10 +31,7 @@ _HANGING_HEIGHT = 1.0
 
 def start_perception(station: Station, device: DeviceName, threads: int | None) -> Remote:
     """A `TablePerception` for the cell's camera, where its models cannot hold up the servo loop."""
-    camera = station.devices[station.cell.source("height")[0]]
-    if not isinstance(camera, CameraDevice):
-        raise InputError(f"{station.cell.path}: observations.height must name a depth camera.")
-    settings = station.cell.perception, camera.camera()
+    settings = station.cell.perception, station.camera_of("height").camera()
     return Remote(f"{__name__}:_perception", device, threads, *settings)
 
 
@@ -120,7 +115,7 @@ class RealWorkcell(AttendedCell):
         cloud = np.zeros((0, 3))
         with self.noting_faults():
             cloud = self._perception.hanger_cloud(self.station.read(self._camera))
-        return [cloud], self.camera_of("height").camera().X_world_camera[:, :3, 3]
+        return [cloud], self.station.camera_of("height").camera().X_world_camera[:, :3, 3]
 
     def take_hanger(self, env: int, keypoints: np.ndarray) -> bool:
         self._lying = hanger_frames(keypoints[None])

@@ -5,7 +5,7 @@ import os
 from contextlib import redirect_stdout
 from typing import Any, Literal, get_args
 
-from assets.errors import InputError
+from assets.errors import InputError, require_choice
 
 DeviceName = Literal["auto", "cpu", "cuda", "vulkan", "metal"]
 
@@ -23,8 +23,7 @@ def start_device(name: DeviceName = "auto", threads: int | None = None) -> str:
     as they may be a software driver or a small display chip. `threads` defaults to every core.
     """
     global _device, _threads, _process
-    if name not in get_args(DeviceName):
-        raise InputError(f"No device {name!r}. Choose from: {', '.join(get_args(DeviceName))}.")
+    require_choice("device", name, get_args(DeviceName))
     if threads is not None and threads < 1:
         raise InputError(f"threads must be at least 1, got {threads}.")
     if _device is None:

@@ -112,7 +112,9 @@ class Blueprint:
                     f"The policy reads {key} of shape {self.shapes[key]}, which in {source} is "
                     f"{given}. Use the settings with which its demonstrations were recorded."
                 )
-        if list(names) != self.names and unnamed(len(names)) not in (self.names, list(names)):
+        # Imported datasets may have the arm's name in front, as in follower_elbow_flex.
+        alike = len(names) == len(self.names) and all(map(str.endswith, self.names, names))
+        if not alike and unnamed(len(names)) not in (self.names, list(names)):
             raise InputError(
                 f"The policy moves {', '.join(self.names)}, and {source} has {', '.join(names)}. "
                 "Train it on recordings with these joints, in this order."

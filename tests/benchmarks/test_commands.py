@@ -74,6 +74,11 @@ def test_compare_pairs_runs_only_if_their_seeds_agree(tmp_path):
     assert apart == counted
     with pytest.raises(InputError, match="have no hung"):
         compare(CompareConfig(first=str(tmp_path / "a"), second="1/2", outcome="hung"))
+    EpisodeStore(tmp_path / "trials").append(
+        [{"episode": at, "policy": name, "success": True} for at, name in enumerate("AB")]
+    )
+    with pytest.raises(InputError, match="several policies"):
+        compare(CompareConfig(first=str(tmp_path / "trials"), second="1/2"))
 
 
 @pytest.mark.parametrize("rate", ["0.63", "31/30", "0/0", "-1/5", "1/10000000000"])

@@ -8,6 +8,7 @@ import pytest
 from real.cell_file import load_cell
 from real.clock import WallClock
 from real.device import Fault
+from real.held_hanger import HeldHanger
 from real.station import Station
 from real.tasks import Layout
 from sim.task import air_station
@@ -70,3 +71,19 @@ def test_on_the_table_it_is_followed_from_hand_to_hand():
     come_to(left_gripper=OPEN)
     come_to(left_gripper=SHUT)
     assert carries(0, "left")
+
+
+def test_on_the_table_it_can_be_handed_over_directly():
+    held, positions = HeldHanger(cell := load_cell("table_control")), Layout(cell).starts()
+    assert held.load(positions).holder == "right"
+    left, right = UR5E_PAIR.inverse(poses_at(np.array([[0.0, 0.6, 0.1]]), 0.0) @ GRASPS)
+    positions |= {"left": left, "right": right, "left_gripper": SHUT}
+    assert held.load(positions).holder == "right"
+    assert held.load(positions | {"right_gripper": OPEN}).holder == "left"
+
+
+def test_on_the_table_a_hanger_that_is_held_otherwise_is_checked_too():
+    cell = load_cell("table_control")
+    arm = cell.devices["right"].model_copy(update={"hanger_rotation": (0.0, 0.0, 0.0)})
+    cell = replace(cell, devices={**cell.devices, "right": arm})
+    assert HeldHanger(cell).load(Layout(cell).starts()).holder == "right"
