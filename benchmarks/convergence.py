@@ -41,7 +41,7 @@ class ConvergenceConfig:
 
 
 def _run_variant(
-    name: str, scene: SceneConfig, config: ConvergenceConfig, store: "EpisodeStore"
+    name: str, scene: SceneConfig, config: ConvergenceConfig, store: EpisodeStore
 ) -> None:
     """Add the missing episodes to `store`, with what the float64 checker finds in them."""
     import numpy as np
@@ -58,7 +58,7 @@ def _run_variant(
     collector = Collector(plan.wardrobe, batch)
     cell, crossed = collector.cell, np.zeros((batch, 2), bool)
 
-    def check(envs: "np.ndarray") -> None:
+    def check(envs: np.ndarray) -> None:
         for env, pose in zip(envs, cell.hanger_poses(envs), strict=True):
             surface = cell.simulator.positions(env), cell.setups[env].garment.faces
             axes = capsule_axes(cell.hanger(env), pose)

@@ -28,7 +28,7 @@ class FidelityConfig:
     device: DeviceName = "auto"
 
 
-def _comparisons(seed: int) -> Iterator[tuple[str, str, "Comparison"]]:
+def _comparisons(seed: int) -> Iterator[tuple[str, str, Comparison]]:
     from assets.procedural.garments import make_garment
     from benchmarks import textile_tests as tests
 

@@ -99,7 +99,7 @@ def _reached(waist: str, hands: str, targets: np.ndarray) -> np.ndarray:
     return np.concatenate([body.solve(part, turns=_HANDS[hands]).reached for part in parts])
 
 
-def _plot(spacing: float) -> "Figure":
+def _plot(spacing: float) -> Figure:
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
 

@@ -38,7 +38,7 @@ def load_policy(
     primitives: PrimitivesName = "improved",
     device: DeviceName = "auto",
     threads: int | None = None,
-) -> Loaded["Policy"]:
+) -> Loaded[Policy]:
     """One for the simulated `HangerInsert-v0`."""
     from learning.checkpoints import fingerprint
     from learning.torch_device import start_torch
@@ -82,7 +82,7 @@ def load_control_policy(
     return Loaded(policy, fingerprint(file), f"a learned policy ({name})")
 
 
-def load_detector(name: str) -> tuple["Detector | None", str]:
+def load_detector(name: str) -> tuple[Detector | None, str]:
     """The keypoint network, unless `name` is none, and what identifies it."""
     from learning.checkpoints import fingerprint
     from learning.keypoints.detector import CHECKPOINT_NAME, KeypointDetector
@@ -94,8 +94,8 @@ def load_detector(name: str) -> tuple["Detector | None", str]:
 
 
 def load_trained(
-    folder: Path, primitives: PrimitivesName, device: "torch.device | str" = "cpu"
-) -> tuple["ValueMapPolicy | SacPolicy", Path]:
+    folder: Path, primitives: PrimitivesName, device: torch.device | str = "cpu"
+) -> tuple[ValueMapPolicy | SacPolicy, Path]:
     """Whichever policy for `HangerInsert-v0` the folder holds, and its checkpoint file."""
     from learning.checkpoints import load_checkpoint
     from learning.il.policy import IlPolicy

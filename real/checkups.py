@@ -165,7 +165,7 @@ def _examine_pendant(arm: Ur5e, checkup: Checkup) -> None:
         try:
             dashboard.call("connect", timeout=arm.section.connect_timeout)
             remote = dashboard.call("isInRemoteControl", timeout=arm.section.connect_timeout)
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             checkup.facts.append("no dashboard, as under PolyScope X, so its mode is unknown")
         else:
             checkup.expect(remote, "Switch the pendant to Remote Control.")

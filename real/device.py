@@ -41,7 +41,7 @@ class DeviceSection(Section, ABC):
         return {key: getattr(self, key) for key, field in fields if LINK in field.metadata}
 
     @abstractmethod
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Device":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Device:
         """The driver, not yet connected. `calibration` is this device's entry of the file."""
 
 

@@ -17,7 +17,7 @@ import zipfile
 from pathlib import Path
 
 OLDEST_VERSION = (0, 9)
-FETCHED_VERSION = "0.14.0"
+FETCHED_VERSION = "0.14.1"
 INDEX = "https://pypi.org/simple/uv/"
 
 

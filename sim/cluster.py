@@ -39,7 +39,7 @@ class Cluster:
         self._idle: list[Any] = []
         self._starting: dict[Any, Any] = {}
 
-    def host[Cell](self, make_cell: Callable[[], Cell], batch: int) -> "RemoteCells[Cell]":
+    def host[Cell](self, make_cell: Callable[[], Cell], batch: int) -> RemoteCells[Cell]:
         """Each worker calls `make_cell` once, and keeps the cell for `batch` episodes at a time."""
         return RemoteCells(self, self._put(make_cell), batch)
 
@@ -101,7 +101,7 @@ class RemoteCells[Cell]:
     ) -> Iterator[list[Row]]:
         """The rows of `play(cell, some episodes)`, a batch at a time and in no fixed order."""
         size = min(self.batch, -(-len(episodes) // self.cluster.size))
-        return self.cluster._map(self._recipe, play, batched(episodes, size))
+        return self.cluster._map(self._recipe, play, batched(episodes, size, strict=False))
 
 
 @contextmanager

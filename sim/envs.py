@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def make_workcell(
     num_envs: int, wardrobe: Wardrobe, device: DeviceName = "auto", threads: int | None = None
-) -> "SimulatedWorkcell":
+) -> SimulatedWorkcell:
     start_device(device, threads)
     from sim.table.cell import SimulatedWorkcell  # Its kernels are laid out for the started device.
 

@@ -59,7 +59,7 @@ def cloth_shapes(
 
 
 def hanging_shapes(
-    setup: "Setup", positions: np.ndarray, X_world_hanger: np.ndarray, robot: np.ndarray
+    setup: Setup, positions: np.ndarray, X_world_hanger: np.ndarray, robot: np.ndarray
 ) -> Shapes:
     hanger = Shape(setup.hanger.vertices, setup.hanger.faces, HANGER_COLOUR, X_world_hanger.copy())
     return cloth_shapes(positions, setup.garment.faces, setup.colour, robot) | {"hanger": hanger}

@@ -28,7 +28,8 @@ OPTIONAL = {
     "perception": {"cv2", "torchvision", "transformers"},
     "ray": {"ray"},
     "realsense": {"pyrealsense2"},
-    "robot": {"bleak", "cv2", "rtde_control", "rtde_receive", "rustypot", "serial"},
+    "robot": {"bleak", "cv2", "rtde_control", "rtde_receive", "serial"},
+    "servos": {"rustypot"},
     "viewer": {"viser"},
 }
 """What each extra lets us import."""

@@ -58,7 +58,7 @@ def _stacked(
 def _collars(experiments: Experiments) -> dict[str, np.ndarray]:
     """Each test start's collar, in the pixels of a wrist picture of the paper's size."""
     cell, loops = cast(Any, experiments.cell(experiments.scene().for_testing())), []
-    for starts in batched(experiments.test_starts(), cell.num_envs):
+    for starts in batched(experiments.test_starts(), cell.num_envs, strict=False):
         envs = np.arange(len(starts))
         seeds = [episode_seed(np.random.default_rng(start.seed)) for start in starts]
         cell.reset(envs, np.array(seeds), [{}] * len(envs))

@@ -46,7 +46,7 @@ def tabulate(rows: Path) -> dict[str, Table]:
     }
 
 
-def plot(rows: Path) -> dict[str, "Figure"]:
+def plot(rows: Path) -> dict[str, Figure]:
     from learning.trials.plots import forest_plot
 
     differences = {

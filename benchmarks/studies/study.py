@@ -51,7 +51,7 @@ class Study:
     `<!-- end table -->`, on lines of their own."""
     tabulate: Callable[[Path], Mapping[str, Table]]
     """The tables by key, from a folder of CSV rows and nothing else."""
-    plot: Callable[[Path], Mapping[str, "Figure"]] = lambda _rows: {}
+    plot: Callable[[Path], Mapping[str, Figure]] = lambda _rows: {}
     """The figures by file stem, from the same. Publishing renews those that are beside the page."""
     root: Path = ROOT
 

@@ -116,7 +116,7 @@ class LeRobotFiles:
         path = self._path("video", episode, f"videos/{key}", video_key=key)
         info, start = self.features[key].get("info") or {}, episode[f"videos/{key}/from_timestamp"]
         is_depth = bool(info.get("is_depth_map") or info.get("video.is_depth_map"))
-        for some in batched(times, _FRAMES_AT_ONCE):
+        for some in batched(times, _FRAMES_AT_ONCE, strict=False):
             frames = videos.decode_video_frames_pyav(
                 path,
                 [start + time for time in some],

@@ -64,6 +64,6 @@ def _like(values: np.ndarray, name: str, text: str) -> Any:
             return _BOOLEANS[text.lower()]
         # A seed has more digits than a float.
         return int(text) if text.isdigit() else float(text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         kind = "true or false" if values.dtype == bool else "a number"
         raise InputError(f"{name} is {kind}, and cannot be compared with {text!r}.") from None

@@ -36,7 +36,7 @@ class Blueprint:
             raise InputError(f"execute must be from 1 to {most}, got {self.profile.execute}.")
 
     @classmethod
-    def from_facts(cls, facts: Mapping[str, Any]) -> "Blueprint":
+    def from_facts(cls, facts: Mapping[str, Any]) -> Blueprint:
         return cls(**{**facts, "profile": Profile(**facts["profile"])})
 
     def facts(self) -> dict[str, Any]:
@@ -52,7 +52,7 @@ class Blueprint:
         """The channel, if the policy reads it when it acts."""
         return None if self.route in BLIND else self.channel
 
-    def as_it_acts(self) -> "Blueprint":
+    def as_it_acts(self) -> Blueprint:
         """Without a channel that only training reads."""
         shapes = {k: shape for k, shape in self.shapes.items() if k != self.channel or self.sensed}
         return replace(self, shapes=shapes, channel=self.sensed)
@@ -113,7 +113,9 @@ class Blueprint:
                     f"{given}. Use the settings with which its demonstrations were recorded."
                 )
         # Imported datasets may have the arm's name in front, as in follower_elbow_flex.
-        alike = len(names) == len(self.names) and all(map(str.endswith, self.names, names))
+        alike = len(names) == len(self.names) and all(
+            map(str.endswith, self.names, names, strict=False)
+        )
         if not alike and unnamed(len(names)) not in (self.names, list(names)):
             raise InputError(
                 f"The policy moves {', '.join(self.names)}, and {source} has {', '.join(names)}. "

@@ -57,7 +57,7 @@ class ChunkNetwork(nn.Module):
                 loader.steps["channel"][steps], self._route in _WINSORISED
             )
 
-    def build_on(self, base: "ChunkNetwork") -> None:
+    def build_on(self, base: ChunkNetwork) -> None:
         """Take the weights and scales of `base`, and freeze them."""
         self.load_state_dict(base.state_dict(), strict=False)
         if self._route == "soft-sensor":

@@ -24,7 +24,7 @@ class ChunkPolicy(Watcher):
     @classmethod
     def load(
         cls, folder: Path | str, device: torch.device | str = "cpu", execute: int | None = None
-    ) -> "ChunkPolicy":
+    ) -> ChunkPolicy:
         """From a training run's folder. `execute` replaces the number that it was trained with."""
         checkpoint = load_checkpoint(Path(folder).expanduser() / CHECKPOINT_NAME, CHECKPOINT_KIND)
         blueprint = Blueprint.from_facts(checkpoint.facts["blueprint"])

@@ -39,7 +39,7 @@ class Recordings:
         *,
         failures: bool = False,
         only: Sequence[Collection[int]] | None = None,
-    ) -> "Recordings":
+    ) -> Recordings:
         """`only` lists, for each folder, the episodes that may be used."""
         chosen: list[tuple[EpisodeStore, set[int]]] = []
         rows, tasks = [], []

@@ -34,7 +34,7 @@ class Detections:
         truth = np.array([view.keypoints for view in self.views])
         return np.nan_to_num(np.linalg.norm(self.keypoints - truth, axis=2), nan=REFUSAL_ERROR)
 
-    def where(self, *, on_table: bool) -> "Detections":
+    def where(self, *, on_table: bool) -> Detections:
         rows = [i for i, view in enumerate(self.views) if view.on_table == on_table]
         return Detections([self.views[i] for i in rows], self.keypoints[rows])
 

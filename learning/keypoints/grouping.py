@@ -27,10 +27,10 @@ class Groups(NamedTuple):
         """Of the patches, (n, PATCHES, 3)."""
         return self.patches[:, :, 0]
 
-    def to(self, device: torch.device) -> "Groups":
+    def to(self, device: torch.device) -> Groups:
         return Groups(*(part.to(device) for part in self))
 
-    def rows(self, rows: torch.Tensor | slice) -> "Groups":
+    def rows(self, rows: torch.Tensor | slice) -> Groups:
         return Groups(*(part[rows] for part in self))
 
 

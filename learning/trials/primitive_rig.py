@@ -51,7 +51,7 @@ class PrimitiveRig:
         """Its hands have no motors to cool."""
 
     def play(self, trials: Sequence[Trial], timeout: float | None) -> Iterator[tuple[Trial, Row]]:
-        for batch in batched(trials, self._collector.cell.num_envs):
+        for batch in batched(trials, self._collector.cell.num_envs, strict=False):
             policy = partial(self._act, np.array([each.policy for each in batch]))
             rows = self._collector.collect(self._plan, policy, [trial.pair for trial in batch])
             for trial, row in zip(batch, rows, strict=True):
@@ -63,7 +63,7 @@ class PrimitiveRig:
     def _act(
         self,
         playing: np.ndarray,
-        cell: "SimulatedWorkcell",
+        cell: SimulatedWorkcell,
         observations: Observations,
         envs: np.ndarray,
         generators: Generators,

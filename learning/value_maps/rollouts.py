@@ -111,7 +111,9 @@ class Rollouts:
     def _copy(self, source: StoredEpisodes, store: EpisodeStore) -> None:
         def read(missing: list[int]) -> Iterator[Sequence[Row]]:
             rows = source.store.rows(episodes=set(missing))
-            return batched((row | {"validation": False} for row in rows), _ROWS_PER_SHARD)
+            return batched(
+                (row | {"validation": False} for row in rows), _ROWS_PER_SHARD, strict=False
+            )
 
         fill_store(store, list(source.keys), read, "stored episodes")
 

@@ -36,7 +36,7 @@ _EXAMPLES = {"gello": "air", "hanger": "air", "so101": "peg"}
 _PRINTED_PIXELS = 400
 
 
-def run_step(config: "CalibrateConfig") -> None:
+def run_step(config: CalibrateConfig) -> None:
     # A step is short and is never resumed, so one folder serves them all.
     with RunFolder.open(config.out, config, may_differ=list(vars(config))) as run:
         if config.step == "board":
@@ -67,7 +67,7 @@ def run_step(config: "CalibrateConfig") -> None:
     print(f"Saved in {path}\n" * bool(measured.entries) + f"Report: {report}")
 
 
-def measure(sitting: Sitting, config: "CalibrateConfig") -> Measured:
+def measure(sitting: Sitting, config: CalibrateConfig) -> Measured:
     if by_board := {"camera": calibrate_camera, "arm": locate_arm}.get(config.step):
         return by_board(sitting, config.name, config.arm, config.board, config.poses)
     steps = {

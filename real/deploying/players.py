@@ -37,7 +37,7 @@ def is_chunk_policy(name: str) -> bool:
 class ControlPlayers:
     """Policies that give joint targets. Each network is loaded in a process of its own."""
 
-    def __init__(self, config: "DeployConfig", stack: ExitStack) -> None:
+    def __init__(self, config: DeployConfig, stack: ExitStack) -> None:
         self._config, self._learned = config, dict[str, PipelinedPolicy]()
         self.identities: list[str] = []
         for name in config.policy:
@@ -94,7 +94,7 @@ class PrimitivePlayers:
 
     env: str | None = PRIMITIVES_ENV
 
-    def __init__(self, config: "DeployConfig") -> None:
+    def __init__(self, config: DeployConfig) -> None:
         from learning.checkpoints import fingerprint
         from learning.loading import load_detector, load_trained, run_folder
         from learning.torch_device import start_torch

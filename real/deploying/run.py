@@ -31,7 +31,7 @@ _EPISODES = 10
 _MAY_DIFFER = ("episodes", "cell", "policy", "keypoints", "overlay", "device", "threads")
 
 
-def run_deployment(config: "DeployConfig") -> dict[str, Any]:
+def run_deployment(config: DeployConfig) -> dict[str, Any]:
     """All that can be refused is refused before a device is touched."""
     with ExitStack() as stack:
         cell, players = _load(config, stack)
@@ -65,7 +65,7 @@ def run_deployment(config: "DeployConfig") -> dict[str, Any]:
 
 
 def _load(
-    config: "DeployConfig", stack: ExitStack
+    config: DeployConfig, stack: ExitStack
 ) -> tuple[CellFile, ControlPlayers | PrimitivePlayers]:
     """Without a cell file, the emulated example is the one for the policy's env."""
     cell = choose_cell(config.cell, config.emulate)
@@ -81,7 +81,7 @@ def _load(
     return cell, players
 
 
-def _open_run(config: "DeployConfig", out: Path, cell: CellFile, policies: list[str]) -> RunFolder:
+def _open_run(config: DeployConfig, out: Path, cell: CellFile, policies: list[str]) -> RunFolder:
     if config.dry_run:  # It keeps nothing that a second one could spoil.
         others = [field.name for field in fields(config) if field.name != "dry_run"]
         return RunFolder.open(out, config, may_differ=others)

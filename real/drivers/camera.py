@@ -41,7 +41,7 @@ class CameraSection(DeviceSection):
     @abstractmethod
     def stream(self) -> Stream: ...
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "CameraDevice":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> CameraDevice:
         return CameraDevice(name, self, clock, calibration)
 
 

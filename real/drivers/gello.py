@@ -53,7 +53,7 @@ class GelloSection(BusSection, LeaderSection):
         names = [*(f"joint {joint}" for joint in range(1, 7)), "the trigger"]
         return dict(zip(self.ids, names, strict=True))
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Gello":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Gello:
         return Gello(name, self, clock, parse_entry(GelloCalibration, calibration, name, "gello"))
 
 

@@ -59,7 +59,7 @@ class HangerSection(DeviceSection):
     """A calibrated hanger is zeroed at the start, unless it is off by more counts than this. With
     0 it is left as calibrated."""
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Hanger":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Hanger:
         known = parse_entry(HangerCalibration, calibration, name, "hanger") if calibration else None
         return Hanger(name, self, clock, known)
 

@@ -31,7 +31,7 @@ class RobotiqSection(GripperSection):
     shut_count: Annotated[int, Field(ge=1, le=255)] = 230
     """What `POS` reads when the fingertips touch."""
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Robotiq":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Robotiq:
         return Robotiq(name, self, clock)
 
 

@@ -66,7 +66,7 @@ class SchunkSection(GripperSection):
     grip_below: Annotated[Metres, Field(gt=0, le=0.08)] = 0.02
     """A narrower target is a grip, since a move that meets an object is an error."""
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Schunk":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Schunk:
         return Schunk(name, self, clock)
 
     def mirrored(self, length: float) -> float:

@@ -33,7 +33,7 @@ class ServoBus:
         self, section: BusSection, model: str, names: Mapping[int, str], clock: Clock
     ) -> None:
         """`model` is rustypot's name for the servos, and `names` ours for each id."""
-        rustypot = import_extra("rustypot", "robot")
+        rustypot = import_extra("rustypot", "servos")
         definition = getattr(rustypot, f"{model}PyController").definition()
         self._section, self._names, self._ids = section, names, list(names)
         self._lock = threading.Lock()

@@ -76,7 +76,7 @@ class So101LeaderSection(So101ArmSection, LeaderSection):
     EMULATOR = "real.emulators.so101:So101Emulator"
     LEROBOT_FOLDER = "teleoperators/so_leader"
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "So101Leader":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> So101Leader:
         return So101Leader(name, self, clock, calibration)
 
 

@@ -33,7 +33,7 @@ class So101Section(So101ArmSection):
     limp_when_closed: bool = False
     """Whether the torque goes off when the program ends, which lets the arm fall."""
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "So101Follower":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> So101Follower:
         return So101Follower(name, self, clock, calibration)
 
 

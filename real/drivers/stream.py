@@ -59,5 +59,5 @@ class SeparateStream:
         with closing(self._remote):
             try:
                 self._remote.call("close", timeout=_ANSWERING)
-            except (OSError, RuntimeError):
+            except OSError, RuntimeError:
                 logging.getLogger(__name__).warning("A camera did not stop. Plug it in again.")

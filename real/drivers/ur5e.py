@@ -72,7 +72,7 @@ class Ur5eSection(DeviceSection):
         """`X_tool_hanger` (4, 4), which is the `usual` one but for what the cell file gives."""
         return _moved(usual, self.hanger_position, self.hanger_rotation)
 
-    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> "Ur5e":
+    def open(self, name: str, clock: Clock, calibration: Mapping[str, Any]) -> Ur5e:
         return Ur5e(name, self, clock)
 
 

@@ -26,7 +26,7 @@ class FedSection(CameraSection):
         kind = OnDemandCamera if isinstance(clock, LockstepClock) else FedCamera
         return kind(name, self, clock, calibration)
 
-    def stream(self) -> "FedStream":
+    def stream(self) -> FedStream:
         feed = Feed(self.address, _PATIENCE)
         return FedStream(feed, self.through_library(feed))
 

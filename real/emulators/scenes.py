@@ -38,7 +38,7 @@ def choose_scene(cell: CellFile, shapes: Shapes, *, testing: bool) -> ControlSce
     return replace(scene.for_testing(), **cell.simulation) if testing else scene
 
 
-def make_scene(cell: CellFile, *settings: Any) -> "ControlledScene":
+def make_scene(cell: CellFile, *settings: Any) -> ControlledScene:
     on_table = {PRIMITIVES_ENV: PrimitivesScene, TABLE_CONTROL.env_id: TableScene}
     return on_table.get(cell.env, ControlledScene)(cell, *settings)
 

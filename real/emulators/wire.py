@@ -23,7 +23,7 @@ class Line:
     """One connection or serial line."""
 
     descriptor: int
-    wire: "Wire"
+    wire: Wire
     received: bytearray = field(default_factory=bytearray)
     is_open: bool = True
 

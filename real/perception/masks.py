@@ -27,7 +27,7 @@ _WITHIN_GARMENT = 0.9
 class GroundedSam:
     """Gives values of `Label`, (H, W). What it does not find is absent from them."""
 
-    def __init__(self, find_box: BoxFinder, sam: "Sam", section: PerceptionSection) -> None:
+    def __init__(self, find_box: BoxFinder, sam: Sam, section: PerceptionSection) -> None:
         self._find_box, self._sam, self._section = find_box, sam, section
 
     def __call__(self, colour: np.ndarray, camera: Camera) -> np.ndarray:
@@ -42,7 +42,7 @@ class GroundedSam:
         return labels
 
 
-def find_neckline(sam: "Sam", garment: np.ndarray, camera: Camera) -> np.ndarray:
+def find_neckline(sam: Sam, garment: np.ndarray, camera: Camera) -> np.ndarray:
     """The inside of the garment that shows through its neck, (H, W); empty if none is found.
 
     No words name it, so SAM gets a point where the neck should lie and two on the chest. They

@@ -40,7 +40,7 @@ class Stage:
     noting_faults: Callable[[], AbstractContextManager[None]] = nullcontext
 
 
-def record(config: "TeleopConfig") -> None:
+def record(config: TeleopConfig) -> None:
     cell = choose_cell(config.cell, config.emulate, "peg")
     scale = config.picture_scale or (1 if config.emulate or config.simulate else _CAMERA_SCALE)
     spaces = control_task(cell, {}).observation_space
@@ -104,7 +104,7 @@ def demonstrate(
 
 
 @contextmanager
-def _real(config: "TeleopConfig", cell: CellFile, shapes: Shapes, run: Path) -> Iterator[Stage]:
+def _real(config: TeleopConfig, cell: CellFile, shapes: Shapes, run: Path) -> Iterator[Stage]:
     names = list(choose_leaders(cell))
     where: dict[str, Any] = {"device": config.device, "threads": config.threads}
     opened = open_cell(cell, config.emulate, extra=names, shapes=shapes, testing=False, **where)
@@ -122,9 +122,7 @@ def _real(config: "TeleopConfig", cell: CellFile, shapes: Shapes, run: Path) -> 
 
 
 @contextmanager
-def _simulated(
-    config: "TeleopConfig", cell: CellFile, shapes: Shapes, run: Path
-) -> Iterator[Stage]:
+def _simulated(config: TeleopConfig, cell: CellFile, shapes: Shapes, run: Path) -> Iterator[Stage]:
     with ExitStack() as stack:
         wired, clock, calibration = stack.enter_context(connections(cell, config.emulate))
         person = stack.enter_context(closing(Demonstrator()))
@@ -143,7 +141,7 @@ def _simulated(
         yield Stage(follower, policy, starts, person)
 
 
-def _place(config: "TeleopConfig") -> str:
+def _place(config: TeleopConfig) -> str:
     if config.simulate:
         return "simulated"
     return "emulated" if config.emulate else "hardware"

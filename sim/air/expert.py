@@ -60,7 +60,7 @@ class AirExpert:
         self._hands: dict[int, _Hand] = {}
         self.intended = np.empty((0, 7))
 
-    def reset(self, cell: "AirCell", envs: np.ndarray, seeds: np.ndarray) -> None:
+    def reset(self, cell: AirCell, envs: np.ndarray, seeds: np.ndarray) -> None:
         for env, seed in zip(envs.tolist(), seeds, strict=True):
             rng = np.random.default_rng([seed, 5])
             hand = self._hands[env] = _Hand(rng, 1.0, np.zeros(4), np.zeros(3))
@@ -70,7 +70,7 @@ class AirExpert:
                     side = rng.uniform(-1.5, 1.5)
                     hand.misjudged = _MISS * np.array([-np.cos(side), np.sin(side), 0.0])
 
-    def act(self, cell: "AirCell", envs: np.ndarray) -> np.ndarray:
+    def act(self, cell: AirCell, envs: np.ndarray) -> np.ndarray:
         poses, states = cell.X_world_hanger[envs], cell.states[envs]
         goals, openings = np.empty((len(envs), 4)), np.zeros(len(envs))
         paces, wanders = np.empty(len(envs)), np.empty((len(envs), 4))
@@ -94,7 +94,7 @@ class AirExpert:
 
 
 def _towards(
-    cell: "AirCell", envs: np.ndarray, goals: np.ndarray, paces: np.ndarray | float
+    cell: AirCell, envs: np.ndarray, goals: np.ndarray, paces: np.ndarray | float
 ) -> np.ndarray:
     """Joint targets (n, 6) for one stride towards the poses `goals`, slower when near."""
     wanted, joints = hanger_poses(goals[:, :3], goals[:, 3] / _LEVER), cell.states[envs, :6]

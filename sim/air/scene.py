@@ -65,7 +65,7 @@ class AirScene(ControlScene):
     def task(self) -> ControlTask:
         return air_task(image_size=self.image_size, infrared=self.infrared)
 
-    def make_cell(self, num_envs: int | None, device: DeviceName, threads: int | None) -> "AirCell":
+    def make_cell(self, num_envs: int | None, device: DeviceName, threads: int | None) -> AirCell:
         on_cpu = start_device(device, threads) == "cpu"
         from sim.air.cell import AirCell  # Its kernels are laid out for the started device.
 

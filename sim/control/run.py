@@ -43,7 +43,7 @@ class ControlRunConfig[Scene: ControlScene](RunConfig):
 
 
 def fill(
-    store: "EpisodeStore",
+    store: EpisodeStore,
     cell: JointWorkcell,
     policy: ControlPolicy,
     starts: Sequence[Start],
@@ -66,7 +66,7 @@ def fill(
     def shards(missing: list[int]) -> Iterator[Sequence[Row]]:
         some = [numbered[episode] for episode in missing]
         if remote is None:
-            return batched(play_in(cell, some), _EPISODES_PER_SHARD)
+            return batched(play_in(cell, some), _EPISODES_PER_SHARD, strict=False)
         return remote.play(play_in, some)
 
     return fill_store(store, list(numbered), shards, label)
@@ -121,7 +121,7 @@ def run_control(
 
 def _film(
     cell: JointWorkcell, policy: ControlPolicy, starts: Sequence[Start], episodes: list[int]
-) -> Iterator["Film"]:
+) -> Iterator[Film]:
     stride, frames = max(1, round(cell.task.rate * _SECONDS_PER_FRAME)), defaultdict(list)
 
     def record(envs: np.ndarray, playing: list[Start], steps: np.ndarray) -> None:

@@ -54,7 +54,7 @@ class ControlScene(ABC):
         """
         try:
             source = Path(inspect.getfile(type(self))).read_bytes()
-        except (OSError, TypeError):  # It was typed into a notebook or a shell.
+        except OSError, TypeError:  # It was typed into a notebook or a shell.
             return {}
         return {"the task's file": hashlib.sha256(source).hexdigest()}
 

@@ -36,7 +36,7 @@ def scripted_policy(name: ScriptedName, mistakes: float = 0.0) -> Policy:
 
 
 def random_actions(
-    cell: "SimulatedWorkcell", observations: Observations, envs: np.ndarray, generators: Generators
+    cell: SimulatedWorkcell, observations: Observations, envs: np.ndarray, generators: Generators
 ) -> np.ndarray:
     """Points drawn uniformly from the action boxes."""
     boxes = PRIMITIVES[cell.config.primitives].boxes[observations["stage"]]
@@ -45,7 +45,7 @@ def random_actions(
 
 
 def fixed_actions(
-    cell: "SimulatedWorkcell", observations: Observations, envs: np.ndarray, generators: Generators
+    cell: SimulatedWorkcell, observations: Observations, envs: np.ndarray, generators: Generators
 ) -> np.ndarray:
     """The same points every time, in the collar's frame."""
     points = _EXPERTS[cell.config.primitives].FIXED_POINTS[observations["stage"]]
@@ -53,7 +53,7 @@ def fixed_actions(
 
 
 def heuristic_actions(
-    cell: "SimulatedWorkcell",
+    cell: SimulatedWorkcell,
     observations: Observations,
     envs: np.ndarray,
     generators: Generators,

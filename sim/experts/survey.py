@@ -24,7 +24,7 @@ CORNERS = np.array([(1, 1), (1, -1), (-1, 1), (-1, -1)])
 class Survey:
     """Some envs of a cell. Points are (n, k, 2) [m], in the frames of `collars` (n, 3)."""
 
-    cell: "SimulatedWorkcell"
+    cell: SimulatedWorkcell
     envs: np.ndarray
     collars: np.ndarray
     generators: Generators

@@ -46,12 +46,12 @@ class PegExpert:
         self._scripts: dict[int, Targets] = {}
         self._shakes: dict[int, Targets] = {}
 
-    def reset(self, cell: "PegCell", envs: np.ndarray, seeds: np.ndarray) -> None:
+    def reset(self, cell: PegCell, envs: np.ndarray, seeds: np.ndarray) -> None:
         for env, seed in zip(envs.tolist(), seeds, strict=True):
             self._scripts[env] = _episode(Moves(cell, env))
             self._shakes[env] = _shakes(np.random.default_rng([seed, 1]))
 
-    def act(self, cell: "PegCell", envs: np.ndarray) -> np.ndarray:
+    def act(self, cell: PegCell, envs: np.ndarray) -> np.ndarray:
         targets = np.array([next(self._scripts[env]) for env in envs.tolist()])
         if not self._demonstrating:
             return targets
@@ -59,7 +59,7 @@ class PegExpert:
         return targets + [next(self._shakes[env]) for env in envs.tolist()]
 
 
-def _episode(moves: "Moves") -> Targets:
+def _episode(moves: Moves) -> Targets:
     yield from moves.grasp()
     yield from moves.insert()
     yield from moves.release()
@@ -79,7 +79,7 @@ def _shakes(rng: np.random.Generator) -> Targets:
 class Moves:
     """The parts of an episode in one env."""
 
-    def __init__(self, cell: "PegCell", env: int) -> None:
+    def __init__(self, cell: PegCell, env: int) -> None:
         self._cell, self._env, self.reach = cell, env, cell.reach
         self._foot_in_tool = np.array([0.0, 0.0, -GRASP_HEIGHT])
         self.target = cell.states[env].ctrl - cell.zero_errors[env]

@@ -40,7 +40,7 @@ class RunConfig:
 
 
 def fill_store(
-    store: "EpisodeStore",
+    store: EpisodeStore,
     episodes: Sequence[int],
     play: Callable[[list[int]], Iterable[Sequence[dict[str, Any]]]],
     label: str,

@@ -161,7 +161,7 @@ def _read_record(path: Path) -> dict[str, Any] | None:
     try:
         record = json.loads((path / "config.json").read_bytes())
         newer = record[_VERSION_FIELD] > FORMAT_VERSION
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         raise InputError(
             f"{path} is not empty and has no readable config.json of a run. "
             "Choose a new or empty folder for --out."

@@ -29,7 +29,7 @@ class Rate:
             )
 
     @classmethod
-    def of(cls, outcomes: ArrayLike) -> "Rate":
+    def of(cls, outcomes: ArrayLike) -> Rate:
         """The rate of a sequence of booleans."""
         flags = _as_flags(outcomes)
         return cls(int(flags.sum()), len(flags))

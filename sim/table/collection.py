@@ -86,7 +86,7 @@ class Collector:
         self, plan: EpisodePlan, policy: Policy, episodes: list[int], meshes: Path | None
     ) -> Iterator[list[Row]]:
         if self._remote is None:
-            batches = batched(episodes, self.cell.num_envs)
+            batches = batched(episodes, self.cell.num_envs, strict=False)
             return (self.collect(plan, policy, some, meshes) for some in batches)
         numbering = plan.seed, plan.repeats, plan.branches  # A worker has its own wardrobe.
 
@@ -146,7 +146,7 @@ class Collector:
 
         self.cell.watch = record
         try:
-            for some in batched(episodes, min(self.cell.num_envs, _FILMED_AT_ONCE)):
+            for some in batched(episodes, min(self.cell.num_envs, _FILMED_AT_ONCE), strict=False):
                 for env, row in enumerate(self.collect(plan, policy, some)):
                     yield row, frames.pop(env, [])
         finally:

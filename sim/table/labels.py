@@ -23,7 +23,7 @@ _HOOK_IN_THE_OPEN = 0.5
 _CLEAR_OF_TABLE = 0.02
 
 
-def judge(cell: "SimulatedWorkcell", envs: np.ndarray, tip: Hand) -> Verdict:
+def judge(cell: SimulatedWorkcell, envs: np.ndarray, tip: Hand) -> Verdict:
     """Cast rays from the tip. A garment on the right tip is then lifted and left to hang."""
     covered, faults = cell.coverage(envs)[:, tip], cell.faults(envs)
     inserted, hung = covered >= COVERED[tip], np.zeros(len(envs), bool)
@@ -65,7 +65,7 @@ def is_hung(
     return through_neck and bool(positions[:, 2].min() > _CLEAR_OF_TABLE)
 
 
-def _stays_hung(cell: "SimulatedWorkcell", envs: np.ndarray) -> list[bool]:
+def _stays_hung(cell: SimulatedWorkcell, envs: np.ndarray) -> list[bool]:
     setups = [cell.setups[env] for env in envs]
     heights = np.array([hanging_height(setup.garment) for setup in setups])
     carriers = np.full(len(envs), Hand.LEFT) if cell.arms is None else cell.arms.holders[envs]

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sim.table.cell import SimulatedWorkcell
 
 
-def save_meshes(cell: "SimulatedWorkcell", env: int, folder: Path) -> None:
+def save_meshes(cell: SimulatedWorkcell, env: int, folder: Path) -> None:
     from trimesh import Trimesh
 
     garment, hanger = cell.setups[env].garment, cell.setups[env].hanger

@@ -37,12 +37,12 @@ class EpisodeRunConfig(RunConfig, SceneConfig):
 
 def run_episodes(
     config: EpisodeRunConfig,
-    plan: "EpisodePlan",
-    policy: "Policy",
+    plan: EpisodePlan,
+    policy: Policy,
     *,
     count: int,
     subtitle: str,
-    keypoints: "Detector | None" = None,
+    keypoints: Detector | None = None,
     identity: Mapping[str, Any] | None = None,
     may_differ: Collection[str] = (),
 ) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class StartCache:
             return self._recent.get(key)
         try:
             return np.load(self._folder / f"{key}.start.npy")
-        except (OSError, ValueError, EOFError):
+        except OSError, ValueError, EOFError:
             return None  # Missing or damaged: it is simulated again.
 
     def put(self, key: str, state: np.ndarray) -> None:

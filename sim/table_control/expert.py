@@ -38,7 +38,7 @@ class TableExpert:
         self._wobbles: dict[int, Iterator[np.ndarray]] = {}
         self.intended: np.ndarray | None = None
 
-    def reset(self, cell: "TableControlCell", envs: np.ndarray, seeds: np.ndarray) -> None:
+    def reset(self, cell: TableControlCell, envs: np.ndarray, seeds: np.ndarray) -> None:
         planner = ArmPlanner(UR5E_PAIR, cell.table, _PACE, parks=False)
         planner.restart(envs, cell.table.robot.joints(envs), cell.table.robot.holders[envs])
         for env, seed in zip(envs.tolist(), seeds, strict=True):
@@ -46,7 +46,7 @@ class TableExpert:
             self._targets[env] = _targets(planner, env, _moves(cell.table, env, choices))
             self._wobbles[env] = _wobbles(noise)
 
-    def act(self, cell: "TableControlCell", envs: np.ndarray) -> np.ndarray:
+    def act(self, cell: TableControlCell, envs: np.ndarray) -> np.ndarray:
         actions = np.array([next(self._targets[env]) for env in envs])
         if not self._demonstrating:
             return actions
@@ -56,7 +56,7 @@ class TableExpert:
         return pack(joints + growth[..., None] * wobbles, closures)
 
 
-def _moves(table: "SimulatedWorkcell", env: int, rng: np.random.Generator) -> Iterator[Move]:
+def _moves(table: SimulatedWorkcell, env: int, rng: np.random.Generator) -> Iterator[Move]:
     """Each is decided when it is asked for, from the cloth and the forces of that moment."""
     envs, rules = np.array([env]), table.config.rules()
     primitives = PRIMITIVES[rules.primitives]

@@ -71,7 +71,7 @@ class InsertControlScene(SceneConfig, ControlScene):
         return self._wardrobe.fingerprints()
 
     @cached_property
-    def _wardrobe(self) -> "Wardrobe":
+    def _wardrobe(self) -> Wardrobe:
         from sim.wardrobe import Wardrobe
 
         return Wardrobe(self)

@@ -51,14 +51,14 @@ class Camera:
     def __len__(self) -> int:
         return len(self.intrinsics)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Camera":
+    def __getitem__(self, rows: slice | np.ndarray) -> Camera:
         return Camera(
             intrinsics=self.intrinsics[rows],
             X_world_camera=self.X_world_camera[rows],
             size=self.size,
         )
 
-    def broadcast(self, count: int) -> "Camera":
+    def broadcast(self, count: int) -> Camera:
         """One camera for each of `count` pictures; a single camera is repeated."""
         if len(self) == count:
             return self
@@ -66,7 +66,7 @@ class Camera:
             raise InputError(f"Got {len(self)} cameras for {count} pictures: give 1 or {count}.")
         return self[np.zeros(count, int)]
 
-    def scaled(self, factor: int) -> "Camera":
+    def scaled(self, factor: int) -> Camera:
         """The same view with `factor` times as many pixels each way."""
         return Camera(
             intrinsics=self.intrinsics * factor,

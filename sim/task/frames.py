@@ -26,5 +26,5 @@ class Frames:
         return file.getvalue()
 
     @classmethod
-    def from_bytes(cls, data: bytes, names: tuple[str, ...] = ()) -> "Frames":
+    def from_bytes(cls, data: bytes, names: tuple[str, ...] = ()) -> Frames:
         return cls(np.load(io.BytesIO(data), allow_pickle=False), names)

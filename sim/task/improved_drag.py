@@ -51,7 +51,7 @@ class _RightArms:
     """How far a stepped arm reaches below its line [m]."""
 
     @classmethod
-    def of(cls, hangers: list[Hanger]) -> "_RightArms":
+    def of(cls, hangers: list[Hanger]) -> _RightArms:
         x, y, _ = (tips_of(hangers, Hand.RIGHT) - _APEX).T
         lengths, slopes, knees = np.hypot(x, y), np.arctan2(y, x), np.zeros(len(hangers))
         for row, hanger in enumerate(hangers):

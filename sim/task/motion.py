@@ -42,7 +42,7 @@ class Motion:
             Move(seconds=seconds, hand=self.hand, grip=grip, position=to, X_world_hanger=hanger),
         )
 
-    def unless_given_up(self) -> "Motion":
+    def unless_given_up(self) -> Motion:
         """Make the check, if there is one, and go on with the envs that pass it."""
         return self if self.check is None else replace(self, going_on=~self.check(self.envs))
 

@@ -41,7 +41,7 @@ class WaistLaw:
     """From upright [rad]."""
 
     @classmethod
-    def fixed(cls, angle: float) -> "WaistLaw":
+    def fixed(cls, angle: float) -> WaistLaw:
         return cls(limits=(angle, angle))
 
     def __call__(self, targets: np.ndarray) -> np.ndarray:

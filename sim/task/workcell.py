@@ -64,7 +64,7 @@ class Workcell(Protocol):
     num_envs: int
 
     @property
-    def arms(self) -> "ArmHands | None":
+    def arms(self) -> ArmHands | None:
         """What carries the moves out, or None if the hands are free."""
 
     def reset(

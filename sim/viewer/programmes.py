@@ -43,7 +43,7 @@ class Programme:
     """Shows one, and says how it went."""
 
 
-def choose_programme(config: "ViewConfig", screen: Screen) -> Programme:
+def choose_programme(config: ViewConfig, screen: Screen) -> Programme:
     if config.dataset is not None:
         replays = _Replays(config, config.dataset, screen)
         return Programme(replays.episodes, replays.play)
@@ -52,14 +52,14 @@ def choose_programme(config: "ViewConfig", screen: Screen) -> Programme:
     return _live_primitives(config, config.scene, screen)
 
 
-def _provider(config: "ViewConfig") -> Provider:
+def _provider(config: ViewConfig) -> Provider:
     try:
         return pkgutil.resolve_name(config.provider)
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"No provider {config.provider!r}. Name a module. {error}") from error
 
 
-def _live_primitives(config: "ViewConfig", scene: SceneConfig, screen: Screen) -> Programme:
+def _live_primitives(config: ViewConfig, scene: SceneConfig, screen: Screen) -> Programme:
     provider, name = _provider(config), config.policy or "pretrained"
     policy, description = None, "your clicks"
     if name.lower() != CLICK:
@@ -77,7 +77,7 @@ def _live_primitives(config: "ViewConfig", scene: SceneConfig, screen: Screen) -
     return Programme(_NEW_EPISODES, play)
 
 
-def _live_control(config: "ViewConfig", scene: ControlScene, screen: Screen) -> Programme:
+def _live_control(config: ViewConfig, scene: ControlScene, screen: Screen) -> Programme:
     name, where = config.policy or "heuristic", (config.device, config.threads)
     if name.lower() == CLICK:
         raise InputError(f"{config.env} has no primitives to click. Leave out --env.")
@@ -96,7 +96,7 @@ def _live_control(config: "ViewConfig", scene: ControlScene, screen: Screen) -> 
 class _Replays:
     """A store keeps no meshes, so an episode is simulated again from its seed and actions."""
 
-    def __init__(self, config: "ViewConfig", dataset: str, screen: Screen) -> None:
+    def __init__(self, config: ViewConfig, dataset: str, screen: Screen) -> None:
         self._config, self._dataset, self._screen = config, dataset, screen
         self._store = EpisodeStore.find(dataset)
         self.episodes = sorted(self._store.finished_episodes())
