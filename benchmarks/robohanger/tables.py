@@ -72,7 +72,7 @@ def tabulate(rows: Path) -> dict[str, Table]:
     return tables
 
 
-def plot(rows: Path) -> dict[str, "Figure"]:
+def plot(rows: Path) -> dict[str, Figure]:
     from matplotlib.figure import Figure
 
     groups = [(each, read) for each in _COMPARISONS.values() if (read := each.read(rows))]
