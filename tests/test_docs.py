@@ -70,6 +70,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         (tmp_path / "runs" / run).mkdir(parents=True)
         (tmp_path / "runs" / run / "episodes").symlink_to(ROOT / "tests/fixtures" / store)
     for example in blocks(page, "python"):
+        if "stable_baselines3" in example:
+            continue  # It is slow, and test_stable_baselines.py runs it.
         tree = ast.parse(example)
         if page.name in NEED_HARDWARE:
             tree.body = [

@@ -20,6 +20,8 @@ class Amounts:
     """That each learner of the primitives gets."""
     demonstrations: int
     """Attempts, from whose successes ACT and Diffusion Policy learn."""
+    imitation_steps: int | None
+    """Of each of those two. None takes their own profile's."""
     steps: int
     """Of the value maps in all, as are the next four."""
     batch: int
@@ -39,7 +41,8 @@ class Amounts:
 _AMOUNTS = {
     "small": Amounts(
         episodes=324,
-        demonstrations=60,
+        demonstrations=324,
+        imitation_steps=15_000,
         steps=800,
         batch=32,
         rounds=2,
@@ -49,6 +52,7 @@ _AMOUNTS = {
     "paper": Amounts(
         episodes=18_000,
         demonstrations=10_000,
+        imitation_steps=None,
         steps=2000,
         batch=64,
         rounds=5,
@@ -100,5 +104,6 @@ class RoboHangerConfig(StudyConfig):
             profile,
             episodes=self.training_episodes or profile.episodes,
             demonstrations=self.demonstrations or profile.demonstrations,
+            imitation_steps=self.steps or profile.imitation_steps,
             steps=self.steps or profile.steps,
         )

@@ -97,7 +97,7 @@ class Training:
             out=out,
             dataset=(str(self._demonstrations),),
             profile=self._config.profile,
-            steps=self._config.steps,
+            steps=self._config.amounts.imitation_steps,
             **self.common,
         )
         summary = train(settings)
