@@ -1,6 +1,7 @@
 """Run by the older Python, 3.10 at the least: serves the released rustypot until stdin closes."""
 
 import io
+import itertools
 import pickle
 import sys
 import threading
@@ -15,12 +16,19 @@ MODULE = 0
 _COPIED = (type(None), int, float, str, bytes, list, tuple, dict, Exception)
 
 _objects: dict[int, Any] = {}
+_handles = itertools.count(MODULE + 1)
 _locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 def send(connection: Connection, value: Any, handle_of: Callable[[Any], int | None]) -> None:
     class Pickler(pickle.Pickler):
         persistent_id = staticmethod(handle_of)
+
+        def reducer_override(self, value: Any) -> Any:
+            """The child has neither NumPy nor the caller's enums."""
+            if hasattr(type(value), "tolist"):
+                return type(plain := value.tolist()), (plain,)
+            return (int, (int(value),)) if isinstance(value, int) else NotImplemented
 
     Pickler(file := io.BytesIO()).dump(value)
     connection.send_bytes(file.getvalue())
@@ -36,12 +44,18 @@ def receive(connection: Connection, object_of: Callable[[int], Any]) -> Any:
 def _handle_of(value: Any) -> int | None:
     if isinstance(value, _COPIED) or (isinstance(value, type) and issubclass(value, Exception)):
         return None
-    _objects[id(value)] = value
-    return id(value)
+    _objects[handle := next(_handles)] = value
+    return handle
 
 
-def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any]:
-    """The result and the error, of which one is None."""
+def _call(connection: Connection) -> tuple[Any, Any]:
+    """The result and the error of the next call, of which one is None."""
+    for dropped in connection.recv():
+        del _objects[dropped]
+    try:
+        function, args, kwargs = receive(connection, _objects.__getitem__)
+    except (ImportError, AttributeError, KeyError) as error:
+        return None, TypeError(f"an argument cannot be passed to rustypot: {error}")
     try:
         # A call that its caller has abandoned may still be using the bus.
         with _locks[id(getattr(function, "__self__", function))]:
@@ -53,7 +67,7 @@ def _call(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple
 def _serve(connection: Connection) -> None:
     with connection, suppress(EOFError, ConnectionError):
         while True:
-            send(connection, _call(*receive(connection, _objects.__getitem__)), _handle_of)
+            send(connection, _call(connection), _handle_of)
 
 
 def _accept(listener: Listener) -> None:
