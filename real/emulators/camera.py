@@ -55,7 +55,7 @@ class CameraEmulator(Emulator[CameraSection]):
             if (depth := self.world.sense(self.name, "depth")) is None:
                 inverse = table_inverse_depth(self._camera)
                 depth = (inverse > 1 / _RANGE) / np.maximum(inverse, 1 / _RANGE)
-            frame["depth"] = depth
+            frame["depth"] = np.asarray(depth, np.float32)
             if (labels := self.world.sense(self.name, "labels")) is not None:
                 frame["labels"] = labels
         return frame
