@@ -34,7 +34,10 @@ class ServoBus:
     ) -> None:
         """`model` is rustypot's name for the servos, and `names` ours for each id."""
         rustypot = import_extra("rustypot", "servos")
-        definition = getattr(rustypot, f"{model}PyController").definition()
+        try:
+            definition = getattr(rustypot, f"{model}PyController").definition()
+        except OSError as error:  # Of rustypot's bridge, as is the ChildProcessError below.
+            raise Fault(str(error)) from error
         self._section, self._names, self._ids = section, names, list(names)
         self._lock = threading.Lock()
         self.reads = self.losses = 0
@@ -106,6 +109,8 @@ class ServoBus:
         try:
             with self._lock:
                 yield
+        except ChildProcessError as error:
+            raise Fault(str(error)) from error
         except (OSError, RuntimeError) as error:
             who = "a servo" if servo is None else f"{self._names[servo]} (id {servo})"
             fix = "the cable to it from the servo before"
