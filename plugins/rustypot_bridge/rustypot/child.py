@@ -20,25 +20,37 @@ _handles = itertools.count(MODULE + 1)
 _locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
+class _Pickler(pickle.Pickler):
+    def __init__(self, file: io.BytesIO, handle_of: Callable[[Any], int | None]) -> None:
+        super().__init__(file)
+        self._handle_of = handle_of
+
+    def persistent_id(self, value: Any) -> int | None:
+        return self._handle_of(value)
+
+    def reducer_override(self, value: Any) -> Any:
+        """The child has neither NumPy nor the caller's enums."""
+        if hasattr(type(value), "tolist"):
+            return type(plain := value.tolist()), (plain,)
+        return (int, (int(value),)) if isinstance(value, int) else NotImplemented
+
+
+class _Unpickler(pickle.Unpickler):
+    def __init__(self, file: io.BytesIO, object_of: Callable[[int], Any]) -> None:
+        super().__init__(file)
+        self._object_of = object_of
+
+    def persistent_load(self, handle: int) -> Any:
+        return self._object_of(handle)
+
+
 def send(connection: Connection, value: Any, handle_of: Callable[[Any], int | None]) -> None:
-    class Pickler(pickle.Pickler):
-        persistent_id = staticmethod(handle_of)
-
-        def reducer_override(self, value: Any) -> Any:
-            """The child has neither NumPy nor the caller's enums."""
-            if hasattr(type(value), "tolist"):
-                return type(plain := value.tolist()), (plain,)
-            return (int, (int(value),)) if isinstance(value, int) else NotImplemented
-
-    Pickler(file := io.BytesIO()).dump(value)
+    _Pickler(file := io.BytesIO(), handle_of).dump(value)
     connection.send_bytes(file.getvalue())
 
 
 def receive(connection: Connection, object_of: Callable[[int], Any]) -> Any:
-    class Unpickler(pickle.Unpickler):
-        persistent_load = staticmethod(object_of)
-
-    return Unpickler(io.BytesIO(connection.recv_bytes())).load()
+    return _Unpickler(io.BytesIO(connection.recv_bytes()), object_of).load()
 
 
 def _handle_of(value: Any) -> int | None:
